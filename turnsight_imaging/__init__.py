@@ -1,0 +1,1 @@
+"""What both methods need: cameras, views, rigid geometry, warps, Gabor filters, segmentation."""
