@@ -7,7 +7,7 @@ from pathlib import Path
 import cv2
 import numpy as np
 
-from turnsight.sources import bop, folders
+from turnsight.sources import bop, folders, mesh
 from turnsight.sources.files import naming
 from turnsight.sources.frame import Reading, check_view_count
 from turnsight_imaging.arrays import Array
@@ -40,6 +40,8 @@ def read_views(
 
 
 def _views(path: Path, reading: Reading, progress: Progress) -> Iterable[View]:
+    if path.suffix.lower() in mesh.MESH_SUFFIXES and path.is_file():
+        return mesh.mesh_views(path, progress)
     if bop.is_scene(path):
         shots = bop.shots_in(path, reading.object_id)
         check_view_count(len(shots))
