@@ -11,11 +11,13 @@ import numpy as np
 
 from turnsight_imaging.arrays import Array, Image, Mask
 from turnsight_imaging.pictures import as_picture
+from turnsight_imaging.shadows import soft_shadow
 
 _WORKING_SIDE_PX = 1280  # A larger picture is cut at this size. Its lens rarely resolves more.
 _SURVEY_SIDE_PX = 64  # The backdrop is judged from a grid of about this many samples a side.
 _LEAST_CONTRAST = 3  # Grey levels. Lower keeps more of a dark part, and more of JPEG's ringing.
 _UNSEEN_BLOTCHES = 0.1  # The object lights a real backdrop more than the rim shows: by this share of its contrast.
+_SHOWS_SHADOWS = 64  # Grey levels. On a darker backdrop, shadows are no stronger than its own blotches.
 _PLAIN_SPREAD = 10  # Grey levels, within which most of a plain backdrop's rim lies.
 _LEAST_PART = 0.002  # A separate piece with less than this share of the object's contrast is dirt.
 _LEAST_HOLE = 0.05  # A gap narrower than this share of the object's size is print.
@@ -39,8 +41,22 @@ def segment(image: Image) -> Mask:
     200
     """
     picture = working_copy(as_picture(image))
-    contrast = strongest(cv2.absdiff(picture, _backdrop(picture)))
-    return resized_mask(cut_out(contrast, _unevenness(contrast)), image.shape[1], image.shape[0])
+    backdrop = _backdrop(picture)
+    contrast = strongest(cv2.absdiff(picture, backdrop))
+    threshold = _unevenness(contrast)
+    mask = cut_out(contrast, threshold)
+    if backdrop[::16, ::16].max() > _SHOWS_SHADOWS and mask.any():
+        window = window_around(mask, margin_px=8)
+        shadow = soft_shadow(picture[window], backdrop[window], contrast[window] > threshold, threshold / 2)
+        contrast[window][shadow] = 0
+        mask = cut_out(contrast, threshold)
+    return resized_mask(mask, image.shape[1], image.shape[0])
+
+
+def window_around(mask: Mask, margin_px: int) -> tuple[slice, slice]:
+    """The rows and columns that hold a mask, and a margin."""
+    x, y, width, height = cv2.boundingRect(mask.view(np.uint8))
+    return np.s_[max(y - margin_px, 0) : y + height + margin_px, max(x - margin_px, 0) : x + width + margin_px]
 
 
 def working_copy(picture: Image) -> Image:
@@ -71,9 +87,11 @@ def cut_out(contrast: Image, threshold: float) -> Mask:
     parts = _main_parts(list(outlines), contrast)
     if not parts:
         return mask
-    x, y, width, height = cv2.boundingRect(np.concatenate(parts))
     cv2.drawContours(mask.view(np.uint8), parts, -1, (1,), cv2.FILLED)
-    window = np.s_[max(y - 1, 0) : y + height + 1, max(x - 1, 0) : x + width + 1]
+    window = window_around(mask, margin_px=1)
+    # Noise and JPEG's ringing leave faint specks. A thin part of the object stands out far more.
+    solid = cv2.morphologyEx(mask[window].view(np.uint8), cv2.MORPH_OPEN, _SQUARE).view(bool)
+    mask[window] &= solid | (contrast[window] > 3 * threshold)
     _open_holes(mask[window], contrast[window], threshold)
     mask[window] &= ~_less_than_half_covered(mask[window], contrast[window])
     return mask
@@ -172,6 +190,7 @@ def _open_holes(mask: Mask, contrast: Image, threshold: float) -> None:
     faint = (mask & (contrast <= threshold)).view(np.uint8)
     least_width = max(round(_LEAST_HOLE * np.count_nonzero(mask) ** 0.5), 3)
     cores = cv2.erode(faint, np.ones((least_width, least_width), np.uint8)).view(bool)
+    cores |= cv2.erode((mask & (contrast == 0)).view(np.uint8), _SQUARE).view(bool)  # No print matches that well.
     if not cores.any() or mask.all():
         return
     tolerance = float(_quantile(contrast[~mask], 0.7)) + 1
