@@ -1,0 +1,91 @@
+"""Running a node: its process, its clean end, and work that must not hold up its executor."""
+
+import json
+import os
+import signal
+import sys
+import threading
+from collections.abc import Callable, Mapping
+from typing import Any, TypeVar, cast
+
+import rclpy
+from rclpy.executors import SingleThreadedExecutor
+from rclpy.node import Node
+from rclpy.signals import SignalHandlerOptions
+from rclpy.task import Future
+
+from turnsight.ros.share import share_folder
+from turnsight_imaging.errors import Error
+
+Result = TypeVar("Result")
+
+_PROFILE_VARIABLES = ("FASTDDS_DEFAULT_PROFILES_FILE", "FASTRTPS_DEFAULT_PROFILES_FILE")
+
+
+def run(make_node: Callable[[], Node], sends_images: bool = False) -> None:
+    """Be a node's process, until Ctrl-C or SIGTERM. ROS is still up while `destroy_node` runs.
+
+    An `Error` from the node's constructor or callbacks ends it with that sentence and status 1.
+    A callback can end it quietly with `sys.exit()`.
+    """
+    signals: list[int] = []
+    for number in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(number, lambda number, _: signals.append(number))
+    if sends_images:
+        make_room_for_images()
+    rclpy.init(signal_handler_options=SignalHandlerOptions.NO)
+    # One thread: rclpy's MultiThreadedExecutor drops messages at high rates.
+    executor, node = SingleThreadedExecutor(), None
+    try:
+        node = make_node()
+        executor.add_node(node)
+        while not signals:
+            executor.spin_once(timeout_sec=0.1)
+    except Error as error:
+        sys.exit(str(error))
+    finally:
+        if node is not None:
+            node.destroy_node()
+        rclpy.shutdown()
+
+
+def make_room_for_images() -> None:
+    """Give Fast DDS enough shared memory to send whole frames, unless the user has a profile. Call before init."""
+    if not any(name in os.environ for name in _PROFILE_VARIABLES):
+        # Fast DDS 3 renamed the variable along with its library, and complains of the old name.
+        is_new = hasattr(rclpy, "InitContextManager")
+        os.environ[_PROFILE_VARIABLES[not is_new]] = str(share_folder() / "config/large_images.xml")
+
+
+def node_command(
+    name: str, parameters: Mapping[str, Any] | None = None, remappings: Mapping[str, str] | None = None
+) -> list[str]:
+    """The command that runs a node with no `ros2` tool. Remap `__ns` to give it a namespace."""
+    command = [sys.executable, "-m", f"turnsight.ros.{name}_node", "--ros-args"]
+    for key, value in (parameters or {}).items():
+        command += ["-p", f"{key}:={json.dumps(value, ensure_ascii=False, default=str)}"]
+    for old, new in (remappings or {}).items():
+        command += ["-r", f"{old}:={new}"]
+    return command
+
+
+async def in_thread(node: Node, work: Callable[[], Result]) -> Result:
+    """Await blocking work from a callback, such as an action's, while the node's other callbacks go on."""
+    future, executor = Future(), node.executor
+
+    def do_work() -> None:
+        try:
+            future.set_result(work())
+        except Exception as error:
+            future.set_exception(error)
+        executor.wake()
+
+    threading.Thread(target=do_work, daemon=True).start()
+    return cast(Result, await future)
+
+
+def wait_for(future: Future, timeout_s: float | None = None) -> bool:
+    """Whether a future is done in time. For threads other than the executor's."""
+    done = threading.Event()
+    future.add_done_callback(lambda _: done.set())
+    return done.wait(timeout_s) or bool(future.done())
