@@ -18,8 +18,8 @@ _SQUARE = np.ones((3, 3), np.uint8)
 def shade(picture: Image, backdrop: Image, noise: float) -> tuple[Array, Mask]:
     """Each pixel's brightness as a share of the backdrop's, and where a shadow could explain its colour."""
     seen, behind = (cv2.split(each.astype(np.float32)) for each in (picture, backdrop))
-    brightness = sum(behind) / len(behind) + 1
-    share = (sum(seen) / len(seen) + 1) / brightness
+    brightness = np.mean(behind, 0) + 1
+    share: Array = (np.mean(seen, 0) + 1) / brightness
     possible = (share >= _DARKEST) & (share < 1)
     for here, there in zip(seen, behind, strict=True):
         possible &= np.abs(here - share * there) <= _TINT * share * brightness + noise
