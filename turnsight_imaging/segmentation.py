@@ -18,16 +18,16 @@ _SURVEY_SIDE_PX = 64  # The backdrop is judged from a grid of about this many sa
 _LEAST_CONTRAST = 3  # Grey levels. Lower keeps more of a dark part, and more of JPEG's ringing.
 _UNSEEN_BLOTCHES = 0.1  # The object lights a real backdrop more than the rim shows: by this share of its contrast.
 _SHOWS_SHADOWS = 64  # Grey levels. On a darker backdrop, shadows are no stronger than its own blotches.
-_PLAIN_SPREAD = 10  # Grey levels, within which most of a plain backdrop's rim lies.
+_PLAIN_SPREAD = 8  # Grey levels, within which most of a plain backdrop's rim lies.
 _LEAST_PART = 0.002  # A separate piece with less than this share of the object's contrast is dirt.
 _LEAST_HOLE = 0.05  # A gap narrower than this share of the object's size is print.
 _SQUARE = np.ones((3, 3), np.uint8)
 
 
 def has_plain_backdrop(image: Image) -> bool:
-    """Whether the picture's rim is even enough for `segment`. It reads a few hundred pixels."""
+    """Whether the picture's rim is even enough for `segment`. It reads only a few hundred pixels."""
     rim = _rim(_survey(image)).astype(np.float32)
-    return bool(_quantile(np.abs(rim - _quantile(rim, 0.5)).max(1), 0.6) <= _PLAIN_SPREAD)
+    return bool(_quantile(np.abs(rim - _RIM_TERMS @ _fit_falloff(rim)).max(1), 0.6) <= _PLAIN_SPREAD)
 
 
 def segment(image: Image) -> Mask:
@@ -126,7 +126,13 @@ _IN_CORNER = np.abs(_RIM_TERMS[:, 4]) > 0.75
 
 def _backdrop(picture: Image) -> Image:
     """The picture without the object: a smooth surface through the rim, which follows uneven light."""
-    rim = _rim(_survey(picture)).astype(np.float32)
+    weights = _fit_falloff(_rim(_survey(picture)).astype(np.float32))
+    surface = np.clip(_TERMS[2::4, 2::4] @ weights + 0.5, 0, 255).astype(np.uint8)
+    return np.asarray(cv2.resize(surface, picture.shape[1::-1]))
+
+
+def _fit_falloff(rim: Array) -> Array:
+    """The terms' weights (5, channels), fitted to the part of the rim that the object leaves clear."""
     weights = np.zeros((_TERMS.shape[2], rim.shape[1]), np.float32)
     weights[0] = _quantile(rim[_IN_CORNER], 0.5)
     for _ in range(3):
@@ -137,8 +143,7 @@ def _backdrop(picture: Image) -> Image:
             break
         terms = _RIM_TERMS[clear]
         weights += np.linalg.solve(terms.T @ terms + np.eye(len(weights)), terms.T @ misfit[clear])
-    surface = np.clip(_TERMS[2::4, 2::4] @ weights + 0.5, 0, 255).astype(np.uint8)
-    return np.asarray(cv2.resize(surface, picture.shape[1::-1]))
+    return weights
 
 
 def _unevenness(contrast: Image) -> float:

@@ -42,11 +42,14 @@ def soft_shadow(picture: Image, backdrop: Image, changed: Mask, noise: float) ->
 
 def up_to_the_edge(shadow: Mask, share: Array, possible: Mask, steps: int) -> Mask:
     """Let a shadow spread over the neighbouring pixels that are about as dark."""
-    depth = np.where(shadow, 1 - share, 0)
-    for _ in range(steps):
+    darkness = 1 - share
+    depth = np.where(shadow, darkness, 0)
+    for _ in range(steps if shadow.any() else 0):
         beside = cv2.dilate(depth, _SQUARE)
-        joins = possible & ~shadow & (beside > 0) & (1 - share < 1.15 * beside + 0.03)
-        depth[joins] = np.minimum(1 - share[joins], 1.08 * beside[joins])
+        joins = possible & ~shadow & (beside > 0) & (darkness < 1.15 * beside + 0.03)
+        # A much lighter pixel is the shadow's fringe or the start of a grey part, so it passes nothing on.
+        carries = joins & (darkness > 0.85 * beside - 0.02)
+        depth[carries] = np.clip(darkness[carries], 0.98 * beside[carries], 1.08 * beside[carries])
         shadow = shadow | joins
     return shadow
 

@@ -23,32 +23,52 @@ class Frame:
         stamp: When it was taken, in seconds.
         decode: Gives the picture, or raises `Error`.
         camera: The calibration, if the source has one.
+        stamp_ns: A bag's stamp to the nanosecond, which a float can't hold. Otherwise 0.
+        frame_id: The camera's TF frame, in a bag.
     """
 
     name: str
     stamp: float
     decode: Callable[[], Image]
     camera: Camera | None = None
+    stamp_ns: int = 0
+    frame_id: str = ""
 
     @cached_property
     def image(self) -> Image:
         """The picture: BGR or grey, in 8 bits."""
         return self.decode()
 
+    def calibration(self, fallback: Camera | None = None) -> Camera | None:
+        """Its own calibration or else the given one, if that is for a picture of this size."""
+        camera = self.camera or fallback
+        if camera is not None:
+            camera.check_size(self.image.shape[1], self.image.shape[0])
+        return camera
+
 
 @dataclass(frozen=True)
 class Reading(Settings):
-    """What a source can't always tell by itself."""
+    """Which part of a source is read, and what it can't always tell by itself."""
 
+    topic: str | None = setting(str, None, "A bag's image topic, if it has several.")
+    start_s: float = setting(float, 0.0, "Where to start in a bag or a video, in seconds from its beginning.", 0, 1e9)
+    end_s: float | None = setting(float, None, "Where to stop in it.", 0, 1e9)
+    stride: int = setting(int, 1, "Take one frame in this many.", 1, 10**9)
     step_deg: float | None = setting(
         float,
         None,
-        "The turn from each picture to the next, in name order, where the names hold no angles. "
+        "The turn from each picture or video frame to the next, where nothing else gives the angles. "
         "Positive if the object turns clockwise, seen from above.",
         -180,
         180,
     )
     object_id: int | None = setting(int, None, "The object to teach from a BOP scene that shows several.", 0, 10**9)
+    object_frame: str = setting(str, "turntable", "The TF frame in a bag that the object is fixed in.")
+    joint: str | None = setting(str, None, "The turntable's joint in a bag's joint states, to use in place of TF.")
+    empty: str | None = setting(
+        str, None, "Pictures from the same places without the object, for a backdrop that is not plain."
+    )
 
 
 def check_view_count(count: int) -> None:

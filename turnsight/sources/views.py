@@ -1,24 +1,30 @@
 """The views of one object, from any kind of source."""
 
-from collections.abc import Iterable
+from collections.abc import Sequence
 from dataclasses import replace
+from functools import cache
 from pathlib import Path
+from typing import Protocol
 
 import cv2
 import numpy as np
 
 from turnsight.sources import bop, folders, mesh
+from turnsight.sources.empties import cut_against, matching_empties
 from turnsight.sources.files import naming
 from turnsight.sources.frame import Reading, check_view_count
+from turnsight.sources.frames import read_frames
+from turnsight.sources.kinds import bag_files, is_video
+from turnsight.sources.picture_files import read_picture
+from turnsight.sources.video import stepped_frames
 from turnsight_imaging.arrays import Array
 from turnsight_imaging.camera import Camera, as_camera
 from turnsight_imaging.errors import Error
 from turnsight_imaging.progress import Progress, reporting, silent
-from turnsight_imaging.segmentation import resized_mask
+from turnsight_imaging.segmentation import has_plain_backdrop, resized_mask
 from turnsight_imaging.view import View
 
 _KEPT_SIDE_PX = 2048  # Larger views are shrunk as they are read. Models hold far less detail than this.
-_STAGE = "Reading views"
 
 
 def read_views(
@@ -27,33 +33,63 @@ def read_views(
     progress: Progress = silent,
     reading: Reading | None = None,
 ) -> list[View]:
-    """The views in a folder of photographs, a `views.csv` or a BOP scene.
+    """The views in a folder of photographs, a `views.csv`, a BOP scene, a bag, a video or a mesh file.
 
-    `camera` serves the views that have no calibration of their own. A view has a mask only if
-    the source gives one.
+    `camera` serves the views that have no calibration of their own. A view has a mask if the
+    source gives one, or has pictures of the empty cell. The others have a plain backdrop.
     """
-    path, camera = Path(path).expanduser(), as_camera(camera)
+    path, camera, reading = Path(path).expanduser(), as_camera(camera), reading or Reading()
     with naming(path):
         path.stat()
-        views = [_shrunk(_calibrated(view, camera)) for view in _views(path, reading or Reading(), progress)]
-    return _at_one_size(views)
+        if path.suffix.lower() in mesh.MESH_SUFFIXES and path.is_file():
+            return mesh.mesh_views(path, progress)
+        unread = _unread_views(path, reading, progress)
+        check_view_count(len(unread))
+        views = [_shrunk(_calibrated(each.read(), camera)) for each in reporting(unread, "Reading views", progress)]
+        return _at_one_size(_separated(views, unread, path, reading, progress))
 
 
-def _views(path: Path, reading: Reading, progress: Progress) -> Iterable[View]:
-    if path.suffix.lower() in mesh.MESH_SUFFIXES and path.is_file():
-        return mesh.mesh_views(path, progress)
+class _Unread(Protocol):
+    def read(self) -> View: ...
+
+
+def _unread_views(path: Path, reading: Reading, progress: Progress) -> Sequence[_Unread]:
     if bop.is_scene(path):
-        shots = bop.shots_in(path, reading.object_id)
-        check_view_count(len(shots))
-        return (shot.read() for shot in reporting(shots, _STAGE, progress))
+        return bop.shots_in(path, reading.object_id)[:: reading.stride]
+    if is_video(path) or (bag_files(path) and reading.step_deg):
+        return stepped_frames(read_frames(path, reading), reading)
+    if bag_files(path):
+        from turnsight.sources.bag_views import placed_frames
+
+        return placed_frames(path, reading, progress)[:: reading.stride]
     if path.is_dir():
-        photographs = folders.photographs_in(path, reading.step_deg)
-    elif path.suffix.lower() == ".csv":
-        photographs = folders.photographs_listed(path)
-    else:
-        raise Error("One such file can't teach an object: give a folder of views, or a BOP scene.")
-    check_view_count(len(photographs))
-    return (photograph.read() for photograph in reporting(photographs, _STAGE, progress))
+        return folders.photographs_in(path, reading.step_deg)[:: reading.stride]
+    if path.suffix.lower() == ".csv":
+        return folders.photographs_listed(path)[:: reading.stride]
+    raise Error("One such file can't teach an object: give a folder of views, a BOP scene, a bag, a video or a mesh.")
+
+
+def _separated(
+    views: list[View], unread: Sequence[_Unread], path: Path, reading: Reading, progress: Progress
+) -> list[View]:
+    """The views, cut against the empty cell if it was recorded. Otherwise their backdrop must be plain."""
+    bare = [view for view in views if view.mask is None]
+    if not bare:
+        return views
+    named = [each.empty_path for each in unread if isinstance(each, bop.Shot) and each.empty_path]
+    if reading.empty:
+        return cut_against(views, matching_empties(views, Path(reading.empty).expanduser(), reading), progress)
+    if len(named) == len(views):
+        return cut_against(views, list(map(cache(read_picture), named)), progress)
+    if (path / bop.EMPTY).is_dir():
+        return cut_against(views, matching_empties(views, path / bop.EMPTY, reading), progress)
+    sample = bare[:: len(bare) // 20 + 1]
+    if sum(has_plain_backdrop(view.image) for view in sample) < len(sample) / 4:
+        raise Error(
+            "The backdrop is not plain, so it would be taught as part of the object: use a plain one, give masks, "
+            "or give a picture from the same place without the object, with --empty."
+        )
+    return views
 
 
 def _calibrated(view: View, camera: Camera | None) -> View:
