@@ -2,24 +2,32 @@
 
 import json
 import os
+import queue
 import signal
 import sys
 import threading
 from collections.abc import Callable, Mapping
+from contextlib import suppress
 from typing import Any, TypeVar, cast
 
+import cv2
 import rclpy
+from rclpy.action import ActionClient
 from rclpy.executors import SingleThreadedExecutor
 from rclpy.node import Node
 from rclpy.signals import SignalHandlerOptions
 from rclpy.task import Future
+from threadpoolctl import threadpool_limits
 
 from turnsight.ros.share import share_folder
 from turnsight_imaging.errors import Error
+from turnsight_imaging.progress import Progress
 
 Result = TypeVar("Result")
 
 _PROFILE_VARIABLES = ("FASTDDS_DEFAULT_PROFILES_FILE", "FASTRTPS_DEFAULT_PROFILES_FILE")
+_POLL_S = 0.05
+_CANCEL_WAIT_S = 2.0
 
 
 def run(make_node: Callable[[], Node], sends_images: bool = False) -> None:
@@ -57,6 +65,12 @@ def make_room_for_images() -> None:
         os.environ[_PROFILE_VARIABLES[not is_new]] = str(share_folder() / "config/large_images.xml")
 
 
+def limit_threads(count: int) -> None:
+    """Keep BLAS and OpenCV to some cores. Left alone, each node's threads would fight over all of them."""
+    threadpool_limits(count)
+    cv2.setNumThreads(count)
+
+
 def node_command(
     name: str, parameters: Mapping[str, Any] | None = None, remappings: Mapping[str, str] | None = None
 ) -> list[str]:
@@ -89,3 +103,32 @@ def wait_for(future: Future, timeout_s: float | None = None) -> bool:
     done = threading.Event()
     future.add_done_callback(lambda _: done.set())
     return done.wait(timeout_s) or bool(future.done())
+
+
+def pursue(client: ActionClient, goal: Any, progress: Progress, check: Callable[[], None] = lambda: None) -> Any:
+    """Send a goal, pass its feedback to `progress`, and return its result. For threads other than the executor's.
+
+    Whatever interrupts the wait cancels the goal: Ctrl-C, or an exception from `progress` or `check`.
+    """
+    feedback: queue.SimpleQueue[Any] = queue.SimpleQueue()
+
+    def follow(future: Future) -> Any:
+        while not future.done() or not feedback.empty():
+            check()
+            with suppress(queue.Empty):
+                step = feedback.get(timeout=_POLL_S).feedback
+                progress(step.stage, step.done, step.total)
+            if not future.done() and not client.server_is_ready():
+                raise Error(f"The {name} server has gone: read its log, start it again, and repeat the goal.")
+        return future.result()
+
+    name = type(goal).__name__.partition("_")[0]
+    accepting = client.send_goal_async(goal, feedback.put)
+    try:
+        if not follow(accepting).accepted:
+            raise Error(f"The {name} server refused the goal: read its log.")
+        return follow(accepting.result().get_result_async()).result
+    except BaseException:
+        if wait_for(accepting, _CANCEL_WAIT_S) and accepting.result().accepted:
+            wait_for(accepting.result().cancel_goal_async(), _CANCEL_WAIT_S)
+        raise
