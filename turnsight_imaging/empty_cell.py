@@ -69,18 +69,26 @@ def _change(image: Image, empty: Image) -> _Change:
     # The camera may have changed its exposure or white balance on seeing the object.
     gain = np.median((picture[::8, ::8] + 1.0) / (empty[::8, ::8] + 1.0), axis=(0, 1))
     empty = cv2.transform(empty, np.diag(gain))
-    noise = float(np.median(strongest(cv2.absdiff(picture[::8, ::8], empty[::8, ::8]))))
-    # An arm never returns to quite the same place, so any colour of the empty cell within a pixel will do.
-    lighter, darker = (
-        cv2.subtract(picture, cv2.dilate(empty, _SQUARE)),
-        cv2.subtract(cv2.erode(empty, _SQUARE), picture),
-    )
-    contrast, threshold = strongest(cv2.max(lighter, darker)), 1.5 * noise + _LEAST_CONTRAST
+    contrast = strongest(cv2.absdiff(picture, empty))
+    noise = float(np.median(contrast[::4, ::4]))
+    contrast, threshold = cv2.subtract(contrast, _misalignment(contrast, empty, noise)), 2 * noise + _LEAST_CONTRAST
+    # A plain face crosses the shades of a mottled background along thin lines, which must not split it.
+    bridged = cv2.morphologyEx(np.minimum(contrast, int(min(threshold + 1, 255))), cv2.MORPH_CLOSE, np.ones((5, 5)))
+    contrast = np.maximum(contrast, bridged)
     window = window_around(cut_out(contrast, threshold), margin_px=8)
     picture, empty, contrast, shape = picture[window], empty[window], contrast[window].copy(), contrast.shape
     contrast[soft_shadow(picture, empty, contrast > threshold, noise + 2)] = 0
     share, possible = shade(picture, empty, noise + 2)
     return _Change(shape, window, contrast, threshold, cut_out(contrast, threshold), share, possible)
+
+
+def _misalignment(contrast: Image, empty: Image, noise: float) -> Image:
+    """The contrast at the background's edges that comes from an arm not returning to quite the same place."""
+    steps = strongest(cv2.morphologyEx(empty, cv2.MORPH_GRADIENT, _SQUARE))
+    sample_steps, sample = steps[::4, ::4].ravel(), contrast[::4, ::4].ravel()
+    steep = sample_steps >= np.quantile(sample_steps, 0.9)
+    share = np.median((sample[steep] - noise) / (sample_steps[steep] + 1.0))
+    return np.asarray(cv2.convertScaleAbs(steps, alpha=float(np.clip(4 * share, 0, 1))))
 
 
 @dataclass(frozen=True, eq=False)
