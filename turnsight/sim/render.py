@@ -7,7 +7,7 @@ import numpy as np
 
 from turnsight.sim.canvas import Canvas, add_solid, mujoco, prepare
 from turnsight.sim.optics import Light, add_noise
-from turnsight.sim.solid import Solid
+from turnsight.sim.solid import Solid, slab
 from turnsight.sim.textures import Colour
 from turnsight_imaging.arrays import Array, Image, Mask, Pose
 from turnsight_imaging.camera import Camera
@@ -39,16 +39,6 @@ class Shot:
 
     image: Image
     truths: list[Truth]
-
-
-def slab(name: str, size_m: tuple[float, float], texture: Image) -> Solid:
-    """A rectangle at z = 0 that shows a picture from above."""
-    # Mesa speckles large triangles with their own shadow, so it is a grid of small ones.
-    side = 9
-    uv = np.stack(np.meshgrid(*[np.linspace(0, 1, side)] * 2), axis=-1).reshape(-1, 2)
-    corners = np.arange(side * side).reshape(side, side)[:-1, :-1].reshape(-1, 1, 1)
-    faces = (corners + np.array([(0, side, side + 1), (0, side + 1, 1)])).reshape(-1, 3)
-    return Solid(name, np.c_[(uv - 0.5) * size_m * (1, -1), np.zeros(len(uv))], faces, uv[faces], texture)
 
 
 class Renderer:

@@ -8,7 +8,7 @@ from scipy import sparse
 
 from turnsight.shape import Symmetries
 from turnsight_imaging.arrays import Array, Image
-from turnsight_imaging.rigid import unit
+from turnsight_imaging.rigid import direction, unit
 
 # Faces that meet at less than this are shaded as one curved surface, and the others as an edge.
 _CREASE_DEG = 35
@@ -47,12 +47,31 @@ class Solid:
         smooth[~smooth.any(axis=1), 2] = 1
         return smooth.reshape(-1, 3, 3)
 
-    @property
-    def radius_m(self) -> float:
-        """How far it reaches from its z axis."""
-        return float(np.hypot(*self.vertices[:, :2].T).max())
+    @cached_property
+    def foot(self) -> Array:
+        """The middle of its box's bottom face."""
+        low, high = self.vertices.min(axis=0), self.vertices.max(axis=0)
+        return np.append((low + high)[:2] / 2, low[2])
 
     @property
-    def foot_m(self) -> float:
-        """The height of its origin when it stands upright."""
-        return float(-self.vertices[:, 2].min())
+    def radius_m(self) -> float:
+        """How far it reaches from the upright through its foot."""
+        return float(np.hypot(*(self.vertices - self.foot)[:, :2].T).max())
+
+
+def slab(name: str, size_m: tuple[float, float], texture: Image) -> Solid:
+    """A rectangle at z = 0 that shows a picture from above."""
+    # Mesa speckles large triangles with their own shadow, so it is a grid of small ones.
+    side = 9
+    uv = np.stack(np.meshgrid(*[np.linspace(0, 1, side)] * 2), axis=-1).reshape(-1, 2)
+    corners = np.arange(side * side).reshape(side, side)[:-1, :-1].reshape(-1, 1, 1)
+    faces = (corners + np.array([(0, side, side + 1), (0, side + 1, 1)])).reshape(-1, 3)
+    return Solid(name, np.c_[(uv - 0.5) * size_m * (1, -1), np.zeros(len(uv))], faces, uv[faces], texture)
+
+
+def disc(name: str, radius_m: float, texture: Image) -> Solid:
+    """A disc at z = 0 that shows a picture from above."""
+    rim = np.arange(96)
+    flat = np.vstack([direction(rim * 360 / len(rim), 0), np.zeros(3)])
+    faces = np.stack([rim, np.roll(rim, -1), np.full_like(rim, len(rim))], axis=-1)
+    return Solid(name, flat * radius_m, faces, (flat[faces, :2] * (1, -1) + 1) / 2, texture)

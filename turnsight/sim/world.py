@@ -1,0 +1,140 @@
+"""What both simulators share: the cell's description, its pictures, its objects, and how they are driven."""
+
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Protocol
+from xml.etree import ElementTree
+
+import numpy as np
+
+from turnsight.cell.robot import Positions, Robot
+from turnsight.cell.settings import Frames
+from turnsight.cell.zoom import Zoom
+from turnsight.settings import setting
+from turnsight.sim import objects, textures
+from turnsight.sim.mesh_file import read_solid
+from turnsight.sim.optics import Light
+from turnsight.sim.placing import scatter, upright
+from turnsight.sim.solid import Solid, disc, slab
+from turnsight_imaging.arrays import Image, Pose
+from turnsight_imaging.camera import Camera
+
+CELL_URDF = Path(__file__).with_name("cell.urdf")
+BENCH, TABLE_TOP = "bench", "table_top"
+BACKDROP = (150, 150, 145)
+_BENCH_HALF_SIZE_M = (0.16, 0.13)
+
+
+@dataclass(frozen=True)
+class Simulation(Frames):
+    """The simulated cell."""
+
+    engine: str = setting(str, "mujoco", "mujoco or gazebo.")
+    urdf: str = setting(str, "", "The cell's description, of boxes, cylinders and spheres. Empty: the shipped one.")
+    lens: str = setting(str, "", "A calibration file, or a zoom's folder of them. Empty: the shipped zoom.")
+    start_positions: tuple[float, ...] = setting(
+        tuple, (0.0, 0.35, 1.75, 0.0, 1.04, 0.0, 1.5, 0.7), "Where the joints from the root to the camera start."
+    )
+    rate_hz: float = setting(float, 30.0, "Frames and joint states for each simulated second.", 1, 200)
+    time_factor: float = setting(float, 1.0, "Simulated seconds for each real one, at most.", 0.01, 100)
+    noise: float = setting(float, 2.0, "The camera's noise, in grey levels.", 0, 50)
+    turntable: str = setting(str, "", "The object that starts on the turntable: a shipped name, or a mesh file.")
+    bench: tuple[str, ...] = setting(tuple, (), "The objects that start scattered on the bench.")
+
+
+@dataclass(frozen=True, eq=False)
+class Placement:
+    """A solid that is fixed to a link, at `pose` in that link's frame."""
+
+    solid: Solid
+    link: str
+    pose: Pose
+
+
+@dataclass(frozen=True)
+class Scene:
+    """The objects in the cell, and its light."""
+
+    placements: list[Placement] = field(default_factory=list)
+    light: Light = field(default_factory=Light)
+
+
+@dataclass(frozen=True, eq=False)
+class Moment:
+    """One frame, before the sensor's noise, and the joints' positions when it was exposed."""
+
+    stamp_ns: int
+    positions: dict[str, float]
+    image: Image
+
+
+class World(Protocol):
+    """A simulator. It is made from a `Cell` and the joints' first positions."""
+
+    def arrange(self, scene: Scene) -> None:
+        """Replace the objects and the light."""
+
+    def advance(self, targets: Positions) -> Moment:
+        """Drive the joints to these positions, and go on to the next frame."""
+
+    def close(self) -> None:
+        """Free all that it holds."""
+
+
+class Cell:
+    """A simulated cell's description and lens."""
+
+    def __init__(self, settings: Simulation, urdf: str, zoom: Zoom) -> None:
+        self.settings, self.urdf, self.robot, self.zoom = settings, urdf, Robot(urdf), zoom
+        self.period_ns = round(1e9 / settings.rate_hz)
+
+    def start_positions(self) -> dict[str, float]:
+        """Where each moving joint starts."""
+        given = dict(zip(self.robot.moving(self.settings.camera_frame), self.settings.start_positions, strict=False))
+        moving = [joint for joint in self.robot.joints.values() if joint.moves]
+        return {each.name: float(np.clip(given.get(each.name, 0), each.lower, each.upper)) for each in moving}
+
+    def camera(self, positions: Positions) -> Camera:
+        """The true calibration."""
+        return self.zoom.camera(positions.get(self.settings.zoom_joint, 0.0))
+
+    def description(self) -> ElementTree.Element:
+        """The URDF with a nominal mass in each link, without which both simulators drop it."""
+        tree = ElementTree.fromstring(self.urdf)
+        nominal = (
+            '<inertial><mass value="1"/><inertia ixx=".01" iyy=".01" izz=".01" ixy="0" ixz="0" iyz="0"/></inertial>'
+        )
+        for link in tree.findall("link"):
+            if link.find("inertial") is None and link.get("name") != "world":
+                link.append(ElementTree.fromstring(nominal))
+        return tree
+
+    def decor(self) -> list[Placement]:
+        """The pictures on the table and the turntable, which a URDF can't hold."""
+        rng = np.random.default_rng(0)
+        tops = {
+            TABLE_TOP: slab("table", (1.9, 2.4), np.tile(textures.mottled((125, 160, 190), rng, grain=8), (2, 2, 1))),
+            self.settings.object_frame: disc("plate", 0.13, textures.mottled((128, 126, 124), rng, contrast=10)),
+        }
+        return [Placement(solid, link, np.eye(4)) for link, solid in tops.items() if link in self.robot.links]
+
+    def scene(self, turntable: str, bench: list[str], seed: int, vary_light: bool, mesh_size_m: float = 0.0) -> Scene:
+        """One object in the middle of the turntable, and others scattered on the bench."""
+        rng, solids = np.random.default_rng(seed), [find_solid(name, mesh_size_m) for name in bench]
+        poses = scatter(solids, rng, _BENCH_HALF_SIZE_M)
+        placements = [Placement(solid, BENCH, pose) for solid, pose in zip(solids, poses, strict=True)]
+        if turntable:
+            solid = find_solid(turntable, mesh_size_m)
+            placements.insert(0, Placement(solid, self.settings.object_frame, upright(solid)))
+        for placement in placements:
+            self.robot.chain(placement.link)
+        return Scene(placements, Light.random(rng) if vary_light else Light())
+
+
+def find_solid(name: str, mesh_size_m: float = 0.0) -> Solid:
+    """A shipped object, or a mesh file, scaled to a longest side unless that is 0."""
+    if not Path(name).suffix:
+        return objects.generate(name)
+    solid = read_solid(Path(name).expanduser())
+    scale = mesh_size_m / np.ptp(solid.vertices, axis=0).max() if mesh_size_m > 0 else 1
+    return replace(solid, vertices=solid.vertices * scale)
