@@ -5,6 +5,7 @@ import pytest
 from cell_harness import Cell, viewpoint
 from std_srvs.srv import Trigger
 from turnsight.action import MoveCamera, Sample
+from turnsight.sources.bop import shots_in
 from turnsight.srv import ArrangeScene
 
 from turnsight.sim.objects import generate
@@ -63,7 +64,7 @@ def test_stopping_the_sampler_stops_the_turntable_and_keeps_the_views(ros, tmp_p
     else:
         ros.stop(sampler)
     assert cell.wait_for_rest()["turntable_joint"] < np.pi
-    assert len(read_views(tmp_path / "scene")) >= 1
+    assert shots_in(tmp_path / "scene")[0].read().image.shape == (120, 160, 3)
 
 
 def test_it_moves_nothing_without_permission(ros, tmp_path):
@@ -86,4 +87,4 @@ def test_passive_mode_keeps_each_new_still_view_and_names_what_is_missing(ros, t
     ros.until(lambda: running.feedback[-1].done == 2)
     assert running.feedback[-1].stage == "Missing azimuths at 30 degrees up: 0 90"
     assert ros.call(Trigger, "finish_sampling").success
-    assert [round(view.azimuth_deg) for view in read_views(running.result().scenes[0])] == [270, 180]
+    assert [round(shot.read().azimuth_deg) for shot in shots_in(Path(running.result().scenes[0]))] == [270, 180]

@@ -7,6 +7,8 @@ import numpy as np
 from turnsight.cell.robot import Positions
 from turnsight.sim.canvas import Canvas, add_solid, mujoco, prepare
 from turnsight.sim.world import BACKDROP, Cell, Moment, Scene
+from turnsight_imaging.arrays import Image, Pose
+from turnsight_imaging.camera import Camera
 from turnsight_imaging.rigid import inverse
 
 # The shadow map covers this far from the point below the camera's first place, which takes in the whole work area.
@@ -42,7 +44,6 @@ class MujocoWorld:
 
     def advance(self, targets: Positions) -> Moment:
         """The next frame."""
-        assert self._canvas is not None
         self._stamp_ns += self._cell.period_ns
         if self._last is not None and self._last.positions == targets:
             return Moment(self._stamp_ns, self._last.positions, self._last.image)
@@ -50,9 +51,13 @@ class MujocoWorld:
             self._data.joint(name).qpos = position
         mujoco.mj_kinematics(self._model, self._data)
         pose = inverse(self._cell.robot.pose(self._cell.settings.camera_frame, targets))
-        image = self._canvas.picture(self._data, self._cell.camera(targets), pose, self._light, shadows=True)
-        self._last = Moment(self._stamp_ns, dict(targets), image)
+        self._last = Moment(self._stamp_ns, dict(targets), self.picture(self._cell.camera(targets), pose))
         return self._last
+
+    def picture(self, camera: Camera, camera_from_world: Pose) -> Image:
+        """The cell as it stands, through any camera."""
+        assert self._canvas is not None
+        return self._canvas.picture(self._data, camera, camera_from_world, self._light, shadows=True)
 
     def close(self) -> None:
         """Free the OpenGL context."""

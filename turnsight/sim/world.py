@@ -22,6 +22,8 @@ from turnsight_imaging.camera import Camera
 CELL_URDF = Path(__file__).with_name("cell.urdf")
 BENCH, TABLE_TOP = "bench", "table_top"
 BACKDROP = (150, 150, 145)
+# From the camera's side of the turntable, but not from behind the arm, whose shadow would fall there.
+_USUAL_LIGHT = Light(azimuth_deg=-35, elevation_deg=55)
 _BENCH_HALF_SIZE_M = (0.16, 0.13)
 
 
@@ -56,7 +58,7 @@ class Scene:
     """The objects in the cell, and its light."""
 
     placements: list[Placement] = field(default_factory=list)
-    light: Light = field(default_factory=Light)
+    light: Light = _USUAL_LIGHT
 
 
 @dataclass(frozen=True, eq=False)
@@ -113,8 +115,8 @@ class Cell:
         """The pictures on the table and the turntable, which a URDF can't hold."""
         rng = np.random.default_rng(0)
         tops = {
-            TABLE_TOP: slab("table", (1.9, 2.4), np.tile(textures.mottled((125, 160, 190), rng, grain=8), (2, 2, 1))),
-            self.settings.object_frame: disc("plate", 0.13, textures.mottled((128, 126, 124), rng, contrast=10)),
+            TABLE_TOP: slab("table", (1.9, 2.4), textures.mottled((125, 160, 190), rng, grain=5)),
+            self.settings.object_frame: disc("plate", 0.13, textures.mottled((135, 140, 75), rng, contrast=10)),
         }
         return [Placement(solid, link, np.eye(4)) for link, solid in tops.items() if link in self.robot.links]
 
@@ -128,7 +130,7 @@ class Cell:
             placements.insert(0, Placement(solid, self.settings.object_frame, upright(solid)))
         for placement in placements:
             self.robot.chain(placement.link)
-        return Scene(placements, Light.random(rng) if vary_light else Light())
+        return Scene(placements, Light.random(rng) if vary_light else _USUAL_LIGHT)
 
 
 def find_solid(name: str, mesh_size_m: float = 0.0) -> Solid:
