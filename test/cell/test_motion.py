@@ -12,7 +12,8 @@ from turnsight.cell.plan import Abilities, stations
 from turnsight.cell.robot import Robot
 from turnsight.cell.settings import Control, Sampling
 from turnsight.cell.waypoints import Waypoints
-from turnsight.sim.world import CELL_URDF, Simulation
+from turnsight.sim.settings import Simulation
+from turnsight.sim.world import CELL_URDF
 from turnsight_imaging.rigid import inverse, look_at
 
 ROBOT = Robot(CELL_URDF.read_text("utf-8"))

@@ -21,7 +21,8 @@ from turnsight.ros.share import share_folder
 from turnsight.ros.simulated_controller import SimulatedController
 from turnsight.ros.transforms import TransformSender
 from turnsight.sim.optics import add_noise
-from turnsight.sim.world import CELL_URDF, Cell, Simulation, World
+from turnsight.sim.settings import Simulation
+from turnsight.sim.world import CELL_URDF, Cell, World
 from turnsight.sources.files import read_text
 from turnsight.sources.messages import NS_PER_S
 from turnsight.srv import ArrangeScene
@@ -43,6 +44,7 @@ class SimulatorNode(Node):
         self._cell = cell = Cell(settings, urdf, read_zoom(Path(settings.lens or share_folder() / "config/lens")))
         scene = cell.scene(settings.turntable, list(settings.bench), seed=0, vary_light=False)
         self._targets, self._rng = cell.start_positions(), np.random.default_rng(0)
+        self._stamp_ns = self._elapsed_ns = 0
         parts = joints_by_part(cell.robot, settings)
         self._controllers = [
             SimulatedController(
@@ -80,8 +82,9 @@ class SimulatorNode(Node):
 
     def _step(self) -> None:
         for controller in self._controllers:
-            controller.advance(self._cell.period_ns / NS_PER_S)
+            controller.advance(self._elapsed_ns / NS_PER_S)
         moment = self._world.advance(self._targets)
+        self._elapsed_ns, self._stamp_ns = moment.stamp_ns - self._stamp_ns, moment.stamp_ns
         header, positions = to_header(moment.stamp_ns, self._settings.camera_frame), moment.positions
         self._clock_publisher.publish(Clock(clock=header.stamp))
         state = JointState(header=to_header(moment.stamp_ns, ""), name=list(positions), position=[*positions.values()])
@@ -102,7 +105,7 @@ class SimulatorNode(Node):
             return response
         self._world.arrange(scene)
         self._step()
-        response.success = True
+        response.success, response.stamp = True, to_header(self._stamp_ns, "").stamp
         response.names = [placement.solid.name for placement in scene.placements]
         response.poses = [to_pose(placement.pose) for placement in scene.placements]
         return response
@@ -114,6 +117,10 @@ def _world(cell: Cell) -> World:
             from turnsight.sim.mujoco_world import MujocoWorld
 
             return MujocoWorld(cell)
+        if cell.settings.engine == "gazebo":
+            from turnsight.sim.gazebo_world import GazeboWorld
+
+            return GazeboWorld(cell)
     except ModuleNotFoundError as error:
         raise Error(f"The simulator needs {error.name}: see docs/simulators.md for how to install it.") from error
     raise Error(f"engine is {cell.settings.engine!r}: give mujoco or gazebo.")

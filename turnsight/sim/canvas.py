@@ -25,6 +25,8 @@ __all__ = ["Canvas", "add_solid", "mujoco", "prepare"]
 
 # The share of the room's light that comes from the far side. Without it, shaded faces of a plain part look alike.
 _FILL = 0.3
+# The shadow map shares the camera's depth range, and its bias grows with it. A short one speckles lit surfaces.
+_FAR_OVER_NEAR = 30_000
 _NO_OPENGL = "MuJoCo can't start OpenGL ({}): install Mesa with `apt install libegl1 libegl-mesa0 libgl1-mesa-dri`."
 
 
@@ -110,7 +112,7 @@ class Canvas:
         _, down, forward, position = inverse(camera_from_world)[:3].T
         for eye in self._scene.camera:
             eye.pos, eye.forward, eye.up = position, forward, -down
-            eye.frustum_near, eye.frustum_far = near, near * 400
+            eye.frustum_near, eye.frustum_far = near, near * _FAR_OVER_NEAR
             eye.frustum_top, eye.frustum_bottom = near * (cy + 0.5) / fy, near * (cy + 0.5 - height) / fy
             eye.frustum_center, eye.frustum_width = near * ((width - 1) / 2 - cx) / fx, near * width / 2 / fx
 

@@ -8,13 +8,12 @@ from xml.etree import ElementTree
 import numpy as np
 
 from turnsight.cell.robot import Positions, Robot
-from turnsight.cell.settings import Frames
 from turnsight.cell.zoom import Zoom
-from turnsight.settings import setting
 from turnsight.sim import objects, textures
 from turnsight.sim.mesh_file import read_solid
 from turnsight.sim.optics import Light
 from turnsight.sim.placing import scatter, upright
+from turnsight.sim.settings import Simulation
 from turnsight.sim.solid import Solid, disc, slab
 from turnsight_imaging.arrays import Image, Pose
 from turnsight_imaging.camera import Camera
@@ -25,23 +24,6 @@ BACKDROP = (150, 150, 145)
 # From the camera's side of the turntable, but not from behind the arm, whose shadow would fall there.
 _USUAL_LIGHT = Light(azimuth_deg=-35, elevation_deg=55)
 _BENCH_HALF_SIZE_M = (0.16, 0.13)
-
-
-@dataclass(frozen=True)
-class Simulation(Frames):
-    """The simulated cell."""
-
-    engine: str = setting(str, "mujoco", "mujoco or gazebo.")
-    urdf: str = setting(str, "", "The cell's description, of boxes, cylinders and spheres. Empty: the shipped one.")
-    lens: str = setting(str, "", "A calibration file, or a zoom's folder of them. Empty: the shipped zoom.")
-    start_positions: tuple[float, ...] = setting(
-        tuple, (0.0, 0.35, 1.75, 0.0, 1.04, 0.0, 1.5, 0.7), "Where the joints from the root to the camera start."
-    )
-    rate_hz: float = setting(float, 30.0, "Frames and joint states for each simulated second.", 1, 200)
-    time_factor: float = setting(float, 1.0, "Simulated seconds for each real one, at most.", 0.01, 100)
-    noise: float = setting(float, 2.0, "The camera's noise, in grey levels.", 0, 50)
-    turntable: str = setting(str, "", "The object that starts on the turntable: a shipped name, or a mesh file.")
-    bench: tuple[str, ...] = setting(tuple, (), "The objects that start scattered on the bench.")
 
 
 @dataclass(frozen=True, eq=False)
