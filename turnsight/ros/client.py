@@ -133,7 +133,7 @@ class Client:
 
     def _watch(self, timeout_s: float | None) -> Iterator[list[Sighting]]:
         deadline = time.monotonic() + (self._timeout_s if timeout_s is None else timeout_s)
-        self._arrivals = arrivals = queue.SimpleQueue()
+        self._arrivals = arrivals = queue.SimpleQueue[ObjectPoseArray]()
         try:
             while (left := deadline - time.monotonic()) > 0:
                 poses = arrivals.get(timeout=left)
