@@ -69,9 +69,9 @@ def write_world(folder: Path, cell: Cell, scene: Scene, sensors: Sequence[Camera
     for number, placement in enumerate((*cell.decor(), *scene.placements)):
         geometry = ElementTree.SubElement(ElementTree.SubElement(links[placement.link], "visual"), "geometry")
         ElementTree.SubElement(geometry, "mesh", filename=str(_write_mesh(folder / f"solid{number}.obj", placement)))
-    # DART can't drive a joint off its limit. The controllers keep to the true limits, so these may be wider.
-    for limit in robot.findall("joint/limit[@lower][@upper]"):
-        limit.attrib.update(lower=str(float(limit.attrib["lower"]) - 1), upper=str(float(limit.attrib["upper"]) + 1))
+    # DART lets go of a joint that meets any of its limits. The controllers keep to the true ones.
+    for limit in robot.findall("joint/limit"):
+        limit.attrib.update(lower="-1e9", upper="1e9", velocity="1e9", effort="1e12")
     extras = [_STATES]
     for number, (name, position) in enumerate(positions.items()):
         extras.append(_SERVO.format(name=escape(name), topic=target_topic(number), position=position))
