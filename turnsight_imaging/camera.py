@@ -2,15 +2,16 @@
 
 from dataclasses import dataclass, field
 
-import cv2
 import numpy as np
 
 from turnsight_imaging.arrays import Array
 from turnsight_imaging.errors import Error
 
 _COEFFICIENT_COUNTS = (0, 4, 5, 8)
-# OpenCV's default of five rounds leaves whole pixels of error in the corners of a wide lens.
-_UNDISTORT_UNTIL = (cv2.TERM_CRITERIA_COUNT | cv2.TERM_CRITERIA_EPS, 100, 1e-6)
+# OpenCV's five rounds leave whole pixels of error in the corners of a wide lens.
+_UNDISTORT_ROUNDS = 50
+# Where a calibration folds over, past the picture's edge, rays stop this many focal lengths out.
+_WIDEST = 4
 
 
 @dataclass(frozen=True, eq=False)
@@ -74,13 +75,12 @@ class Camera:
 
     def rays(self, pixels: Array) -> Array:
         """The unit vectors (..., 3) from the camera's centre through pixels (..., 2)."""
-        pixels = np.asarray(pixels, float)
-        if self.distortion.any():
-            flat = cv2.undistortPointsIter(
-                pixels.reshape(-1, 1, 2), self.matrix, self.distortion, np.eye(3), np.eye(3), _UNDISTORT_UNTIL
-            ).reshape(pixels.shape)
-        else:
-            flat = (pixels - self.matrix[:2, 2]) @ np.linalg.inv(self.matrix[:2, :2]).T
+        bent = flat = (np.asarray(pixels, float) - self.matrix[:2, 2]) @ np.linalg.inv(self.matrix[:2, :2]).T
+        for _ in range(_UNDISTORT_ROUNDS if self.distortion.any() else 0):
+            error = bent - np.stack(self._distort(flat[..., 0], flat[..., 1]), axis=-1)
+            flat = np.clip(flat + error, -_WIDEST, _WIDEST)
+            if np.abs(error).max(initial=0) < 1e-7:
+                break
         rays = np.concatenate([flat, np.ones_like(flat[..., :1])], axis=-1)
         return np.asarray(rays / np.linalg.norm(rays, axis=-1, keepdims=True))
 

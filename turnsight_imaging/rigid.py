@@ -61,6 +61,16 @@ def unit(vector: Array) -> Array:
     return np.asarray(vector / (np.sqrt((vector * vector).sum(-1, keepdims=True)) + 1e-30))
 
 
+def spread_out(vectors: Array, count: int) -> list[int]:
+    """The indices of up to `count` vectors (N, D), each chosen as far as can be from those before."""
+    chosen, nearest = [0], np.full(len(vectors), np.inf)
+    while len(chosen) < min(count, len(vectors)):
+        nearest = np.minimum(nearest, np.square(vectors - vectors[chosen[-1]]).sum(1))
+        nearest[chosen[-1]] = -1
+        chosen.append(int(nearest.argmax()))
+    return chosen
+
+
 def direction(azimuth_deg: ArrayLike, elevation_deg: ArrayLike) -> Array:
     """The unit vectors (..., 3) from the object to a camera at these angles."""
     azimuth, elevation = np.broadcast_arrays(np.radians(azimuth_deg), np.radians(elevation_deg))

@@ -1,0 +1,98 @@
+"""What windows of clutter are like. Distances are measured against it, so that what is common counts little."""
+
+from dataclasses import dataclass
+from functools import cache, cached_property
+
+import cv2
+import numpy as np
+from scipy.linalg import cholesky
+from scipy.linalg.lapack import strtri
+
+from gbf_recognition.clutter import dead_leaves
+from gbf_recognition.filters import Filter
+from turnsight_imaging.arrays import Array, Image
+from turnsight_imaging.pictures import as_grey
+
+# Added to each variance, as a share of it. More distrusts the finest detail.
+_RIDGE = 0.03
+_SCENES, _SCENE_PX = 4, 480
+
+
+@dataclass(frozen=True, eq=False)
+class Background:
+    """The statistics of filtered clutter, which are the same at every place.
+
+    Attributes:
+        mean: (channels,).
+        autocovariance: (2 cells - 1, 2 cells - 1, channels, channels): between cells at each offset.
+    """
+
+    mean: Array
+    autocovariance: Array
+
+    def __hash__(self) -> int:
+        return hash(self.autocovariance.tobytes())
+
+    def __eq__(self, other: object) -> bool:
+        return (
+            isinstance(other, Background)
+            and np.array_equal(self.mean, other.mean)
+            and np.array_equal(self.autocovariance, other.autocovariance)
+        )
+
+    def whiten(self, patterns: Array) -> Array:
+        """Patterns as vectors (N, D), in coordinates where clutter has no mean and unit covariance."""
+        return np.asarray((patterns - self.mean).reshape(len(patterns), -1) @ whitening(self).T)
+
+    @cached_property
+    def halved(self) -> "Background":
+        """The statistics of cells pooled two by two."""
+        return Background(self.mean, halved(self.autocovariance.astype(np.float32)))
+
+
+def halved(grid: Array) -> Array:
+    """Every other cell of a grid (rows, columns, ...), smoothed by 1, 2, 1 along both axes."""
+    for _ in range(2):
+        grid = (grid[:-2:2] + grid[2::2] + 2 * grid[1:-1:2]).swapaxes(0, 1)
+    return grid / 16
+
+
+@cache
+def whitening(background: Background) -> Array:
+    """(D, D): the inverse Cholesky factor of a window's covariance. Models share their background, and so this."""
+    cells = (len(background.autocovariance) + 1) // 2
+    lags = np.arange(cells) - np.arange(cells)[:, None] + cells - 1
+    blocks = background.autocovariance.astype(np.float32)[lags[:, None, :, None], lags[None, :, None, :]]
+    size = cells * cells * len(background.mean)
+    covariance = blocks.transpose(0, 1, 4, 2, 3, 5).reshape(size, size)
+    covariance[np.diag_indices(size)] *= 1 + _RIDGE
+    return np.ascontiguousarray(strtri(cholesky(covariance, lower=True, check_finite=False), lower=True)[0])
+
+
+@cache
+def clutter_scenes() -> tuple[Image, ...]:
+    """Generated scenes, each at two scales and two quarter turns."""
+    rng = np.random.default_rng(0)
+    scenes = [dead_leaves(_SCENE_PX, rng) for _ in range(_SCENES)]
+    scenes += [cv2.resize(scene, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA) for scene in scenes]
+    return (*scenes, *(np.ascontiguousarray(np.rot90(scene)) for scene in scenes))
+
+
+@cache
+def clutter_cells(filter_: Filter) -> tuple[Array, ...]:
+    """The generated scenes, filtered."""
+    return tuple(filter_.apply(scene if filter_.colour else as_grey(scene)) for scene in clutter_scenes())
+
+
+@cache
+def learn_background(filter_: Filter) -> Background:
+    """The statistics of generated clutter under a filter."""
+    grids = clutter_cells(filter_)
+    mean = np.concatenate([grid.reshape(-1, grid.shape[-1]) for grid in grids]).mean(0, dtype=float)
+    side = max(len(grid) for grid in grids) + filter_.cells
+    spectra = np.array([np.fft.rfft2(grid - mean, (side, side), axes=(0, 1)) for grid in grids], np.complex64)
+    cross = np.moveaxis(spectra.conj(), 0, -1) @ np.moveaxis(spectra, 0, -2)
+    sums = np.fft.irfft2(cross, (side, side), axes=(0, 1))
+    lags = np.arange(1 - filter_.cells, filter_.cells)
+    autocovariance = sums[np.ix_(lags, lags)] / sum(grid[..., 0].size for grid in grids)
+    return Background(mean.astype(np.float32), autocovariance.astype(np.float16))
