@@ -6,11 +6,14 @@ The nodes' parameters, the commands' options and the reference page are all made
 import math
 from dataclasses import dataclass, field, fields
 from numbers import Integral, Real
-from typing import Any, TypeVar, cast
+from typing import Any, TypeVar
 
 from turnsight_imaging.errors import Error
 
 Value = TypeVar("Value")
+
+MOST_VIEWS = 10_000
+"""The most views that one object may be taught from."""
 
 
 @dataclass(frozen=True)
@@ -26,7 +29,7 @@ class Setting:
 
 def setting(kind: type, default: Value, description: str, low: float = -math.inf, high: float = math.inf) -> Value:
     """Declare a field of a `Settings` class."""
-    return cast(Value, field(default=default, metadata={"setting": Setting(kind, default, description, low, high)}))
+    return field(default=default, metadata={"setting": Setting(kind, default, description, low, high)})
 
 
 @dataclass(frozen=True)
@@ -53,7 +56,10 @@ class Teaching(Settings):
     """How a model is taught."""
 
     max_views: int | None = setting(
-        int, None, "The most views that the bubbles keep, and the most centres of the operator.", 1, 10_000
+        int, None, "The most views that the bubbles keep, and the most centres of the operator.", 1, MOST_VIEWS
+    )
+    tau: float = setting(
+        float, 0.995, "Peters' τ: the similarity that bounds a bubble. It is lowered to fit max_views.", 0.3, 1
     )
 
 

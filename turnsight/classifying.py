@@ -1,0 +1,55 @@
+"""Telling which object a framed picture shows, and from where."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from turnsight.model import Model
+from turnsight.palette import palette_likeness
+from turnsight.rivalry import distinct
+from turnsight.sighting import COARSE, MEDIUM, Scene, Sighting, refine, sightings_in_windows
+from turnsight.verifying import polish
+from view_bubbles.rough import rough_estimate
+
+# Bubbles are tried if they correlate within this much of the best, and lie at least this far apart.
+_MARGIN, _APART_DEG, _MOST_TRIED = 0.06, 25, 5
+# A pose goes on to the next round if it scores this share of the best.
+_CLOSE_SHARE = 0.85
+_LEAST_ROLL_DEG = 15
+_ROUNDS = (COARSE, 2), (MEDIUM, 2), (MEDIUM, 2)
+
+
+class Classifier:
+    """Classifies pictures by a fixed set of models."""
+
+    def __init__(self, models: Sequence[Model], max_roll_deg: float) -> None:
+        self._models, self._max_roll = list(models), float(np.radians(max(max_roll_deg, _LEAST_ROLL_DEG)))
+        self._palettes = np.concatenate([model.palettes for model in models], dtype=np.float32)
+        self._owners = np.repeat(np.arange(len(models)), [len(model.palettes) for model in models])
+        self._framing = np.mean([view.framing for model in models for view in model.bubbles.views], axis=0)
+        self._all_in_colour = all(model.bubbles.channels == 3 for model in models)
+
+    def classify(self, scene: Scene) -> Sighting:
+        """The model that the picture's colours point to, in its best pose."""
+        model = self._models[0]
+        if len(self._models) > 1:
+            in_colour = scene.in_colour and self._all_in_colour
+            likeness = palette_likeness(scene.picture.image, self._framing, self._palettes, in_colour)
+            model = self._models[self._owners[likeness.argmax()]]
+        sightings = self._rough_guesses(scene, model)
+        for level, steps in _ROUNDS:
+            sightings = distinct(refine(scene, sightings, level, steps), _MOST_TRIED)
+            sightings = [each for each in sightings if each.score >= _CLOSE_SHARE * sightings[0].score]
+        return polish(scene, sightings[:1])[0]
+
+    def _rough_guesses(self, scene: Scene, model: Model) -> list[Sighting]:
+        correlations, windows = rough_estimate(model.bubbles, scene.grey, self._max_roll)
+        directions = model.bubbles.directions
+        chosen: list[int] = []
+        open_ = correlations >= correlations.max() - _MARGIN
+        while open_.any() and len(chosen) < _MOST_TRIED:
+            chosen.append(int(np.where(open_, correlations, -np.inf).argmax()))
+            open_ &= directions @ directions[chosen[-1]] < np.cos(np.radians(_APART_DEG))
+        views = [model.bubbles.views[index] for index in chosen]
+        poses, radii = np.array([view.pose for view in views]), np.array([view.radius for view in views])
+        return sightings_in_windows(scene, model, windows[chosen], poses, radii)

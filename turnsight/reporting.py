@@ -1,0 +1,94 @@
+"""From a sighting to a detection: its box, its angles, and its pose if that is sure."""
+
+import numpy as np
+
+from turnsight.detection import Detection
+from turnsight.sighting import Scene, Sighting
+from turnsight_imaging.arrays import Array, Pose
+from turnsight_imaging.rigid import cross_matrix, ray_rotation, unit, viewpoint
+from view_bubbles.estimate import Motions
+from view_bubbles.outline import outline
+from view_bubbles.sphere import compass_axes
+
+RIVAL_REASON = "Two different poses fit equally well: show more of the object, or look from another side."
+
+# Neighbouring vertices share pixels and share their errors, so their disagreement understates the variance.
+_INFLATION = 4.0
+# The error that no picture shows, from the taught shape and masks: standard deviations of the six motions.
+_FLOOR = np.array([0.002, 0.002, 0.001, 0.002, 0.003, 0.003])
+# A pose is withheld if its standard deviation is larger than these.
+_UNSURE_DEG, _UNSURE_SHARE_OF_DISTANCE = 4.0, 0.04
+# Or if it is seen from this far past the last taught view.
+_UNTAUGHT_DEG = 17.0
+
+
+def report(scene: Scene, sighting: Sighting, withhold: bool, pose: Pose | None = None) -> Detection:
+    """Describe a sighting. With `withhold`, an unsure pose is left out. `pose` may name an equivalent one to give."""
+    model, hypothesis = sighting.model, sighting.hypothesis
+    pixels = outline(hypothesis, scene.camera_for(model))
+    pose = hypothesis.pose if pose is None else pose
+    low, high = pixels.min(0), pixels.max(0)
+    x, y, width, height = np.append(low + 0.5, high - low).tolist()
+    described = (model.name, sighting.score, (x, y, width, height), *_angles(sighting, pose))
+    if not model.metric:
+        return Detection(*described, no_pose_reason="The model has no scale: teach it from calibrated views.")
+    if scene.camera is None:
+        return Detection(*described, no_pose_reason="The camera has no calibration: give its intrinsics.")
+    covariance = _covariance(sighting, pose)
+    doubt = _doubt(sighting, pose, covariance) if withhold else None
+    if doubt:
+        return Detection(*described, no_pose_reason=doubt)
+    return Detection(*described, pose=pose.copy(), covariance=covariance)
+
+
+def roll_deg(camera_from_object: Pose, middle: Array) -> float:
+    """The clockwise turn of an object about the ray to its middle, from where its north points up."""
+    ray = unit(middle)
+    north = ray_rotation(ray).T @ camera_from_object[:3, :3] @ compass_axes(-ray @ camera_from_object[:3, :3])[1]
+    return float(np.degrees(np.arctan2(north[0], -north[1])))
+
+
+def _angles(sighting: Sighting, pose: Pose) -> tuple[float, float, float]:
+    hypothesis = sighting.hypothesis
+    azimuth, elevation = viewpoint(pose)
+    if hypothesis.representation.level[hypothesis.view]:
+        elevation = viewpoint(hypothesis.representation.views[hypothesis.view].pose)[1]
+    return azimuth, elevation, roll_deg(pose, hypothesis.middle)
+
+
+def _covariance(sighting: Sighting, pose: Pose) -> Array:
+    """The pose's covariance, from that of the six motions."""
+    hypothesis, probe = sighting.hypothesis, 1e-6
+    (rotations,), (middles,) = Motions.around([hypothesis]).apply(probe * np.eye(6)[None])
+    origins = middles + rotations @ ((pose[:3, 3] - hypothesis.middle) @ hypothesis.pose[:3, :3])
+    turns = (rotations @ hypothesis.pose[:3, :3].T)[:, [2, 0, 1], [1, 2, 0]]
+    jacobian = np.hstack([origins - pose[:3, 3], turns]).T / probe
+    covariance = jacobian @ (_INFLATION * sighting.spread + np.diag(_FLOOR**2)) @ jacobian.T
+    for spin in _spins(sighting, pose):
+        covariance += np.pi**2 / 3 * np.outer(spin, spin)
+    return np.asarray(np.asarray(covariance + covariance.T) / 2)
+
+
+def _spins(sighting: Sighting, pose: Pose) -> Array:
+    """(M, 6): how the pose changes as the object turns about each of its axes of continuous symmetry."""
+    symmetries, rotation = sighting.model.symmetries, pose[:3, :3]
+    axes = symmetries.axes @ rotation.T
+    return np.hstack([axes @ cross_matrix(rotation @ symmetries.centre).T, axes])
+
+
+def _doubt(sighting: Sighting, pose: Pose, covariance: Array) -> str | None:
+    if sighting.hypothesis.degrees_untaught > _UNTAUGHT_DEG:
+        return "The object is seen from a side that was never taught: teach that side too."
+    if sighting.rival:
+        return RIVAL_REASON
+    spins = _spins(sighting, pose)
+    # Take out the turns that make no difference, with the shift of the origin that they bring.
+    kept = np.eye(6) - spins.T @ np.pad(spins[:, 3:], ((0, 0), (3, 0)))
+    covariance = kept @ covariance @ kept.T
+    shift_m, turn = (np.sqrt(max(np.linalg.eigvalsh(part)[-1], 0)) for part in (covariance[:3, :3], covariance[3:, 3:]))
+    if np.degrees(turn) > _UNSURE_DEG or shift_m > _UNSURE_SHARE_OF_DISTANCE * sighting.hypothesis.distance:
+        return (
+            f"The pose is unsure by {np.degrees(turn):.1f}° and {1000 * shift_m:.0f} mm: "
+            "move closer, or show more of the object."
+        )
+    return None

@@ -1,0 +1,134 @@
+"""Hypotheses about one picture, refined and scored together."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from itertools import groupby
+
+import numpy as np
+
+from turnsight.model import Model
+from turnsight_imaging.arrays import Array, Image, Pose
+from turnsight_imaging.camera import Camera, as_camera
+from turnsight_imaging.pictures import as_grey, as_picture
+from turnsight_imaging.pyramid import Pyramid
+from turnsight_imaging.rigid import ray_rotation, rigid, rotation_about
+from view_bubbles.agreement import agreement, mean_agreement
+from view_bubbles.centring import distant_camera
+from view_bubbles.estimate import Hypothesis, improve
+from view_bubbles.graphs import SPACING_PX
+
+COARSE, MEDIUM, FINE, FINEST = 8, 16, 32, 64
+"""The levels of detail, as cells a side of their graphs."""
+
+# With no calibration, a metric model is sought through a common lens: this many picture sides long.
+_COMMON_FOCAL_SIDES = 1.3
+# A level is used if its graph has no more than this many of its pixels to one of the picture's.
+_MOST_OVERSAMPLING = 1.8
+
+
+class Scene:
+    """One picture, in the forms that the models need."""
+
+    def __init__(self, image: Image, camera: Camera | Array | None) -> None:
+        self.picture, self.camera = Pyramid(as_picture(image)), as_camera(camera)
+        self.height, self.width = self.picture.image.shape[:2]
+        if self.camera is not None:
+            self.camera.check_size(self.width, self.height)
+
+    @cached_property
+    def grey(self) -> Pyramid:
+        """The picture's brightness."""
+        return Pyramid(as_grey(self.picture.image)) if self.in_colour else self.picture
+
+    @property
+    def in_colour(self) -> bool:
+        """Whether the picture holds any colour."""
+        return self.picture.image.ndim == 3
+
+    def sees_like(self, other: "Scene") -> bool:
+        """Whether poses found in another scene mean the same in this one."""
+        return (self.width, self.height, self.camera is None) == (other.width, other.height, other.camera is None)
+
+    def camera_for(self, model: Model) -> Camera:
+        """The camera that a model's poses are taken through."""
+        return self._near_camera if model.metric else self._distant_camera
+
+    @cached_property
+    def _near_camera(self) -> Camera:
+        return self.camera or Camera.centred(
+            _COMMON_FOCAL_SIDES * max(self.width, self.height), self.width, self.height
+        )
+
+    @cached_property
+    def _distant_camera(self) -> Camera:
+        return distant_camera(self.width, self.height)
+
+
+@dataclass(frozen=True, eq=False)
+class Sighting:
+    """A model at a pose, with what the last round of refinement found.
+
+    Attributes:
+        model: What may be there.
+        hypothesis: Where.
+        score: How well the picture agrees, from 0 to 1.
+        pixels: (2, N): the graph's vertices in the picture.
+        matches: (N,): how well each agrees.
+        weights: (N,): how much each counts.
+        spread: (6, 6): the covariance of the hypothesis's motions.
+        rival: Whether a quite different pose fits about as well.
+    """
+
+    model: Model
+    hypothesis: Hypothesis
+    score: float = 0.0
+    pixels: Array = field(default_factory=lambda: np.zeros((2, 0)))
+    matches: Array = field(default_factory=lambda: np.zeros(0))
+    weights: Array = field(default_factory=lambda: np.zeros(0))
+    spread: Array = field(default_factory=lambda: np.zeros((6, 6)))
+    rival: bool = False
+
+
+def sightings_in_windows(scene: Scene, model: Model, windows: Array, poses: Pose, radii: Array) -> list[Sighting]:
+    """Place a model so that centred views, with these poses (N, 4, 4) and radii, fill windows (N, 4) of the scene."""
+    ends = windows[:, None, :2] + windows[:, 2, None, None] * np.array([(0, 0), (1, 0), (-1, 0), (0, 1), (0, -1)])
+    rays = scene.camera_for(model).rays(ends)
+    cosines = np.einsum("ni,nki->nk", rays[:, 0], rays[:, 1:]).mean(1)
+    seen_radii = np.sqrt(1 / cosines**2 - 1)
+    depths = poses[:, 2, :3] @ model.bubbles.centre + poses[:, 2, 3]
+    moved = poses.copy()
+    moved[:, 2, 3] += depths * (radii / seen_radii - 1)
+    aims = ray_rotation(rays[:, 0]) @ rotation_about(windows[:, 3:] * (0, 0, 1))
+    return [Sighting(model, Hypothesis(model.bubbles, pose)) for pose in rigid(aims, np.zeros(3)) @ moved]
+
+
+def radius_px(scene: Scene, sighting: Sighting) -> float:
+    """About how large the object's circle is in the picture."""
+    return sighting.hypothesis.radius * scene.camera_for(sighting.model).focal_px
+
+
+def finest_level(scene: Scene, sighting: Sighting) -> int:
+    """The finest level that both the picture and the taught views have the pixels for."""
+    side_px = min(2.3 * radius_px(scene, sighting) * _MOST_OVERSAMPLING, len(sighting.model.bubbles.views[0].image))
+    return max(level for level in (MEDIUM, FINE, FINEST) if level == MEDIUM or level * SPACING_PX <= side_px)
+
+
+def refine(scene: Scene, sightings: Sequence[Sighting], level: int, steps: int, scoring: bool = True) -> list[Sighting]:
+    """One round of refinement for each sighting. Without `scoring`, they keep the scores that they have."""
+    refined = list(sightings)
+    kinds = [(each.model.metric, each.model.bubbles.channels) for each in sightings]
+    for (_, channels), group in groupby(sorted(range(len(kinds)), key=kinds.__getitem__), kinds.__getitem__):
+        indices = list(group)
+        picture = scene.picture if channels == 3 else scene.grey
+        camera = scene.camera_for(sightings[indices[0]].model)
+        fit = improve([sightings[index].hypothesis for index in indices], picture, camera, level, steps, level > COARSE)
+        for index, hypothesis, spread in zip(indices, fit.hypotheses, fit.spreads(), strict=True):
+            refined[index] = replace(refined[index], hypothesis=hypothesis, spread=spread)
+        if scoring:
+            matches, weights = agreement(fit.appearance, fit.comparison)
+            for at, (index, score) in enumerate(zip(indices, mean_agreement(matches, weights).tolist(), strict=True)):
+                refined[index] = replace(
+                    refined[index], score=score, pixels=fit.pixels[at], matches=matches[at], weights=weights[at]
+                )
+    return refined

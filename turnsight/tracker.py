@@ -1,0 +1,195 @@
+"""Following objects through video."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from itertools import count
+
+import numpy as np
+
+from turnsight.detection import Detection
+from turnsight.recognizer import Recognizer
+from turnsight.reporting import RIVAL_REASON, report
+from turnsight.rivalry import explain, same_object
+from turnsight.sighting import COARSE, MEDIUM, Scene, Sighting, refine, sightings_in_windows
+from turnsight.symmetry import nearest_equivalent
+from turnsight.verifying import needed_score, polish, verify
+from turnsight_imaging.arrays import Array, Image, Pose
+from turnsight_imaging.camera import Camera
+from turnsight_imaging.rigid import look_at, rigid, rotation_angle_deg, unit
+from view_bubbles.estimate import Hypothesis
+from view_bubbles.outline import outline
+
+# Frames between full scans: while every object is in hand, and while one is missing or none is known.
+_SCAN_EVERY, _SEEK_EVERY = 30, 3
+# A lost object is sought that often for so many frames, and keeps its id for so many.
+_SEEK_FRAMES, _MEMORY_FRAMES = 30, 300
+# A lost object that turns up within this many radii of where it was is the same one.
+_SAME_RADII = 1.5
+# A track goes on with this share of the score that starts one, so that it doesn't flicker.
+_KEEP_SHARE = 0.9
+# A new find that disagrees with a track replaces it only if it scores this much more.
+_OVERRULE, _DISAGREE_DEG = 0.04, 15.0
+
+
+@dataclass(frozen=True, eq=False)
+class _Track:
+    """An object's last sighting, how its middle moved in the frame before, and the pose last reported."""
+
+    sighting: Sighting
+    velocity: Array
+    shown: Pose
+    missed: int = 0
+
+
+class Tracker:
+    """Follows a recogniser's objects from frame to frame, and scans the whole frame only now and then."""
+
+    def __init__(self, recognizer: Recognizer) -> None:
+        self.recognizer = recognizer
+        self._ids = count()
+        self.reset()
+
+    def reset(self) -> None:
+        """Forget every object. Ids are not used again."""
+        self._tracks: dict[int, _Track] = {}
+        self._stamp, self._since_scan = -np.inf, _SCAN_EVERY
+        self._last_scene: Scene | None = None
+
+    def update(
+        self,
+        image: Image,
+        camera: Camera | Array | None = None,
+        stamp: float = 0.0,
+        seeds: Sequence[Detection] | None = None,
+    ) -> list[Detection]:
+        """The objects in the next frame, the best first, each with its `id`.
+
+        Args:
+            image: The frame.
+            camera: Its calibration.
+            stamp: Its time in seconds. If that goes back, as in a looped recording, tracking starts afresh.
+            seeds: Recent detections from a recogniser that runs elsewhere. Given these, it never scans itself.
+        """
+        scene, models = Scene(image, camera), self.recognizer.models
+        if stamp < self._stamp or (self._last_scene and not scene.sees_like(self._last_scene)):
+            self.reset()
+        self._stamp, self._last_scene = stamp, scene
+        self._tracks = {
+            id_: track
+            for id_, track in self._tracks.items()
+            if track.missed < _MEMORY_FRAMES and models.get(track.sighting.model.name) is track.sighting.model
+        }
+        followed = self._follow(scene)
+        found = self._scan(scene, followed) if seeds is None else self._sow(scene, seeds, followed)
+        return self._record(scene, self._merge(scene, followed, found))
+
+    def _follow(self, scene: Scene) -> dict[int, Sighting]:
+        live = {id_: track for id_, track in self._tracks.items() if track.missed < _SEEK_EVERY}
+        guesses = [_moved(track.sighting, track.velocity) for track in live.values()]
+        refined = refine(scene, refine(scene, guesses, COARSE, 3, scoring=False), MEDIUM, 2)
+        kept: dict[int, Sighting] = {}
+        for id_, sighting in zip(live, refined, strict=True):
+            good = sighting.score >= _KEEP_SHARE * self._needed(sighting)
+            if good and not any(same_object(sighting, other) for other in kept.values()):
+                kept[id_] = sighting
+        return dict(zip(kept, polish(scene, list(kept.values())), strict=True))
+
+    def _scan(self, scene: Scene, followed: dict[int, Sighting]) -> list[Sighting]:
+        missing = [track.missed for id_, track in self._tracks.items() if id_ not in followed]
+        seeking = not followed or any(missed < _SEEK_FRAMES for missed in missing)
+        self._since_scan += 1
+        if 0 not in missing and self._since_scan < (_SEEK_EVERY if seeking else _SCAN_EVERY):
+            return []
+        self._since_scan = 0
+        return self.recognizer.find(scene)
+
+    def _sow(self, scene: Scene, seeds: Sequence[Detection], followed: dict[int, Sighting]) -> list[Sighting]:
+        models = self.recognizer.models
+        guesses = [_as_sighting(scene, self.recognizer, seed) for seed in seeds if seed.name in models]
+        guesses = [guess for guess in guesses if not any(_confirms(guess, other) for other in followed.values())]
+        verified = verify(scene, guesses, len(guesses), self.recognizer.search.min_score)
+        return polish(scene, [each for each in verified if each.score >= self._needed(each)])
+
+    def _merge(self, scene: Scene, followed: dict[int, Sighting], found: Sequence[Sighting]) -> dict[int, Sighting]:
+        merged = dict(followed)
+        for sighting in found:
+            twin = next((id_ for id_, other in merged.items() if same_object(sighting, other)), None)
+            if twin is None:
+                merged[self._id_for(sighting, merged)] = sighting
+            elif sighting.score > merged[twin].score + _OVERRULE or _confirms(sighting, merged[twin]):
+                merged[twin] = sighting
+        if len(merged) < 2:
+            return merged
+        # One object may have slid onto another's pixels, or two models may have been found on the same ones.
+        scores = {id(each.hypothesis): each.score for each in explain(scene, list(merged.values()))}
+        return {
+            id_: each
+            for id_, each in merged.items()
+            if scores.get(id(each.hypothesis), 0) >= _KEEP_SHARE * self._needed(each)
+        }
+
+    def _id_for(self, sighting: Sighting, taken: dict[int, Sighting]) -> int:
+        """The id of the lost object that this is likely to be, or a new one."""
+        own = {id_: track for id_, track in self._tracks.items() if track.sighting.model is sighting.model}
+        apart = {
+            id_: np.linalg.norm(unit(track.sighting.hypothesis.middle) - unit(sighting.hypothesis.middle))
+            / sighting.hypothesis.radius / (1 + (track.missed < _SEEK_EVERY) * 2)
+            for id_, track in own.items()
+            if id_ not in taken
+        }  # fmt: skip
+        nearest = min(apart, key=apart.__getitem__, default=None)
+        return nearest if nearest is not None and apart[nearest] < _SAME_RADII else next(self._ids)
+
+    def _record(self, scene: Scene, sightings: dict[int, Sighting]) -> list[Detection]:
+        tracks = {id_: replace(track, missed=track.missed + 1) for id_, track in self._tracks.items()}
+        detections = []
+        for id_, sighting in sightings.items():
+            before, shown, velocity = self._tracks.get(id_), sighting.hypothesis.pose, np.zeros(3)
+            if before is not None:
+                shown = nearest_equivalent(shown, before.shown, sighting.model.symmetries)
+                velocity = (sighting.hypothesis.middle - before.sighting.hypothesis.middle) * (before.missed == 0)
+            tracks[id_] = _Track(sighting, velocity, shown)
+            detections.append(replace(report(scene, sighting, self.recognizer.search.min_score != 0, shown), id=id_))
+        self._tracks = tracks
+        return sorted(detections, key=lambda each: -each.score)
+
+    def _needed(self, sighting: Sighting) -> float:
+        return needed_score(sighting, self.recognizer.search.min_score)
+
+
+def _moved(sighting: Sighting, velocity: Array) -> Sighting:
+    # Only the sideways motion is predicted: the distance is too noisy to extrapolate.
+    hypothesis = sighting.hypothesis
+    shift = unit(hypothesis.middle + velocity) * hypothesis.distance - hypothesis.middle
+    return replace(
+        sighting, hypothesis=Hypothesis(hypothesis.representation, rigid(np.eye(3), shift) @ hypothesis.pose)
+    )
+
+
+def _confirms(new: Sighting, old: Sighting) -> bool:
+    if not same_object(new, old):
+        return False
+    pose = nearest_equivalent(new.hypothesis.pose, old.hypothesis.pose, old.model.symmetries)
+    return bool(rotation_angle_deg(pose, old.hypothesis.pose) < _DISAGREE_DEG)
+
+
+def _as_sighting(scene: Scene, recognizer: Recognizer, seed: Detection) -> Sighting:
+    """A detection's own pose, or else one that matches its angles and its box."""
+    model = recognizer.models[seed.name]
+    if seed.pose is not None and model.metric and scene.camera is not None:
+        return Sighting(model, Hypothesis(model.bubbles, np.asarray(seed.pose)))
+    x, y, width, height = seed.box
+    facing = look_at(seed.azimuth_deg, seed.elevation_deg, 1 / model.bubbles.views[0].radius * model.bubbles.radii[0])
+    facing[:3, 3] -= facing[:3, :3] @ model.bubbles.centre
+    wanted = np.array(
+        [x + (width - 1) / 2, y + (height - 1) / 2, np.hypot(width, height) / 2, np.radians(seed.roll_deg)]
+    )
+    window = wanted.copy()
+    for _ in range(3):
+        (sighting,) = sightings_in_windows(
+            scene, model, window[None], facing[None], np.array([model.bubbles.views[0].radius])
+        )
+        pixels = outline(sighting.hypothesis, scene.camera_for(model))
+        window[:2] += wanted[:2] - (pixels.min(0) + pixels.max(0)) / 2
+        window[2] *= wanted[2] / (np.hypot(*np.ptp(pixels, axis=0)) / 2)
+    return replace(sighting, rival=seed.no_pose_reason == RIVAL_REASON)
