@@ -51,13 +51,13 @@ def draw_box(canvas: Image, box: Iterable[float], label: str, colour: Colour) ->
     cv2.putText(canvas, label, (left + 2, bottom - descent), font, scale, (0, 0, 0), stroke, cv2.LINE_AA)
 
 
-def draw_axes(canvas: Image, camera_from_object: Pose, camera: Camera, length_m: float) -> None:
+def draw_axes(canvas: Image, camera_from_object: Pose, camera: Camera, length_m: float, line_px: int = 0) -> None:
     """Draw the object's origin and axes."""
     points = transform(np.vstack([np.zeros(3), np.eye(3) * length_m]), camera_from_object)
     if points[:, 2].min() <= 0:
         return
     origin, *tips = map(tuple, camera.project(points).clip(-_FAR_PX, _FAR_PX).round().astype(int).tolist())
-    line = _line_width(canvas)
+    line = line_px or _line_width(canvas)
     for axis in np.argsort(-points[1:, 2]):
         cv2.line(canvas, origin, tips[axis], (255, 255, 255), line + 2, cv2.LINE_AA)
         cv2.line(canvas, origin, tips[axis], AXIS_COLOURS[axis], line, cv2.LINE_AA)

@@ -9,8 +9,11 @@ import click
 
 from turnsight.settings import Settings
 from turnsight.sources.calibration import read_calibration
+from turnsight.sources.files import check_writable
+from turnsight_imaging.errors import Error
 
 Command = Callable[..., None]
+FRAME_SELECTION = ("topic", "start_s", "end_s", "stride")
 PATH = click.Path(path_type=Path)
 
 
@@ -34,6 +37,13 @@ def settings_options(argument: str, group: type[Settings], *names: str) -> Calla
         return gather
 
     return decorate
+
+
+def check_new(out: Path, overwrite: bool) -> None:
+    """Refuse, before the work, a file that exists or could not be written."""
+    if out.is_dir() or (out.exists() and not overwrite):
+        raise Error(f"{out}: That exists already: give another file with --out, or --overwrite to replace one.")
+    check_writable(out.parent)
 
 
 camera_option = click.option(

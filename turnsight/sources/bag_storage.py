@@ -39,6 +39,7 @@ class Bag:
     Attributes:
         topics: By name.
         start_ns: When its first message was logged.
+        end_ns: When its last one was.
     """
 
     def __init__(self, path: Path) -> None:
@@ -52,6 +53,7 @@ class Bag:
             raise Error(f"{path}: The bag is empty, or damaged from its start: record it again.")
         self.is_ros1 = any(".bag" in file.suffixes[-2:] and file.suffix in (".bag", ".active") for file in self._spans)
         self.start_ns = min((start for start, _ in self._spans.values()), default=0)
+        self.end_ns = max((end for _, end in self._spans.values()), default=0)
 
     def records(self, topics: Collection[str], start_ns: int = 0, stop_ns: int = 2**63 - 1) -> Iterator[Record]:
         """The topics' messages that were logged from the start until before the stop."""

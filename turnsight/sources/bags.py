@@ -50,8 +50,9 @@ class Replay:
         self._warned: set[str] = set()
 
     def __len__(self) -> int:
-        """The frames in the whole bag."""
-        return self.bag.topics[self.topic].count
+        """The frames in the range of time, if they come at an even rate."""
+        share = self._reading.share_of((self.bag.end_ns - self.bag.start_ns) / NS_PER_S)
+        return round(share * self.bag.topics[self.topic].count)
 
     def __iter__(self) -> Iterator[Frame]:
         start_ns = self.bag.start_ns + round(self._reading.start_s * NS_PER_S)
@@ -89,7 +90,7 @@ class Replay:
         try:
             message = deserialise(record, self.bag.is_ros1)
         except Error as error:
-            self._warn_once(str(error))
+            self.warn_once(str(error))
             return
         if record.kind == _INFO:
             self._infos.add(message)
@@ -120,10 +121,11 @@ class Replay:
                 self._last_camera = info, decode_camera(info, is_rectified(self.topic))
             except Error as error:
                 self._last_camera = info, None
-                self._warn_once(str(error))
+                self.warn_once(str(error))
         return self._last_camera[1]
 
-    def _warn_once(self, text: str) -> None:
+    def warn_once(self, text: str) -> None:
+        """Log a problem that many frames may share."""
         if text not in self._warned:
             self._warned.add(text)
             _log.warning("%s: %s", self.bag.path, text)

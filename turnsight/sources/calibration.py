@@ -6,7 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from turnsight.sources.files import naming, read_text
+from turnsight.sources.files import naming, read_text, write_atomically
+from turnsight_imaging.arrays import Array
 from turnsight_imaging.camera import Camera
 from turnsight_imaging.errors import Error
 
@@ -50,3 +51,34 @@ def _numbers(entry: Any) -> list[float]:
     if not isinstance(rows, list) or len(rows) > 16:
         raise ValueError
     return [float(value) for row in rows for value in (row if isinstance(row, list) else [row])]
+
+
+def write_calibration(path: Path, camera: Camera) -> None:
+    """Save a camera that knows its size as ROS's camera_calibration does, so that drivers can load it too."""
+    import yaml
+
+    def matrix(values: Array) -> dict[str, Any]:
+        return {"rows": len(values), "cols": values.shape[1], "data": values.ravel().tolist()}
+
+    distortion, (width, height) = (
+        np.pad(camera.distortion, (0, max(5 - len(camera.distortion), 0))),
+        camera.size or (0, 0),
+    )
+    entries = {
+        "image_width": width,
+        "image_height": height,
+        "camera_name": "camera",
+        "camera_matrix": matrix(camera.matrix),
+        "distortion_model": "plumb_bob" if len(distortion) == 5 else "rational_polynomial",
+        "distortion_coefficients": matrix(distortion[None]),
+        "rectification_matrix": matrix(np.eye(3)),
+        "projection_matrix": matrix(np.c_[camera.matrix, np.zeros(3)]),
+    }
+    write_atomically(path, yaml.safe_dump(entries, sort_keys=False, default_flow_style=None).encode())
+
+
+def camera_resized(camera: Camera, old: tuple[int, ...], new: tuple[int, ...]) -> Camera:
+    """The camera whose pictures are this one's, resized from one (width, height) to another."""
+    x, y = np.divide(new, old)
+    stretch = np.array([[x, 0, (x - 1) / 2], [0, y, (y - 1) / 2], [0, 0, 1]])
+    return Camera(stretch @ camera.matrix, camera.distortion, (new[0], new[1]))

@@ -37,9 +37,8 @@ class Photograph:
 
 def photographs_in(folder: Path, step_deg: float | None = None) -> list[Photograph]:
     """A folder's photographs and their angles: from the step if given, else from `views.csv`, else the names."""
-    tables = [path for path in listing(folder) if path.name.lower() == "views.csv"]
-    if tables and step_deg is None:
-        return photographs_listed(tables[0])
+    if step_deg is None and (table := _table_in(folder)):
+        return photographs_listed(table)
     paths = pictures_in(folder)
     if not paths:
         raise Error("The folder holds no PNG, JPEG, TIFF, PGM, BMP or WebP pictures: give the one with the views.")
@@ -48,6 +47,21 @@ def photographs_in(folder: Path, step_deg: float | None = None) -> list[Photogra
     angles = _angles_in_names(paths) if step_deg is None else [index * step_deg for index in range(len(paths))]
     photographs = [Photograph(path, angle % 360) for path, angle in zip(paths, angles, strict=True)]
     return sorted(photographs, key=lambda photograph: photograph.azimuth_deg)
+
+
+def lacks_angles(folder: Path) -> bool:
+    """Whether a folder holds pictures, but neither a table nor names that give their angles."""
+    if _table_in(folder) or not (paths := pictures_in(folder)):
+        return False
+    try:
+        _angles_in_names(paths)
+    except Error:
+        return True
+    return False
+
+
+def _table_in(folder: Path) -> Path | None:
+    return next((path for path in listing(folder) if path.name.lower() == "views.csv"), None)
 
 
 def photographs_listed(table: Path) -> list[Photograph]:
@@ -71,22 +85,23 @@ class FileFinder:
 
     def __init__(self, folder: Path) -> None:
         self._folder = folder
-        self._contents = cache(lambda folder: {_folded(path.name): path for path in listing(folder)})
+        self._contents = cache(lambda folder: {folded(path.name): path for path in listing(folder)})
 
     def find(self, row: Row, column: str) -> Path:
         """The file that a cell names, relative to the table."""
         path = self._folder
         for part in PureWindowsPath(row.text(column)).as_posix().split("/"):
             exact = path / (part or "/")
-            path = exact if exact.exists() or not path.is_dir() else self._contents(path).get(_folded(part), exact)
+            path = exact if exact.exists() or not path.is_dir() else self._contents(path).get(folded(part), exact)
         if not path.is_file():
             cure = "save the table as CSV in UTF-8" if "\ufffd" in path.name else "correct the name, or remove the row"
             raise Error(f"{row.place}: There is no file {row.text(column)!r}: {cure}.")
         return path
 
 
-def _folded(name: str) -> str:
-    return unicodedata.normalize("NFC", name).casefold()
+def folded(name: str) -> str:
+    """A name without the differences that people don't see or mean: letter case, and how accents are stored."""
+    return unicodedata.normalize("NFKC", name).casefold()
 
 
 def _angles_in_names(paths: list[Path]) -> list[float]:
@@ -95,7 +110,7 @@ def _angles_in_names(paths: list[Path]) -> list[float]:
         match = _NAME_AND_ANGLE.fullmatch(path.stem.strip())
         if not match:
             raise Error(f"{path}: The name holds no angle: name it like duck__45.png, move it away, {_OTHER_WAYS}.")
-        names.add(_folded(match["name"]))
+        names.add(folded(match["name"]))
         angles.append(float(match["angle"].replace(",", ".")))
     if len(names) > 1:
         first, second, *_ = sorted(names)

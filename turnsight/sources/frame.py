@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
+from pathlib import Path
 
 from turnsight.settings import Settings, setting
 from turnsight_imaging.arrays import Image
@@ -39,6 +40,12 @@ class Frame:
         """The picture: BGR or grey, in 8 bits."""
         return self.decode()
 
+    def place(self, source: Path) -> str:
+        """Where it is in its source, for messages."""
+        if source.name == self.name:
+            return str(source)
+        return str(source / self.name) if Path(self.name).suffix[1:].isalpha() else f"{source}, frame {self.name}"
+
     def calibration(self, fallback: Camera | None = None) -> Camera | None:
         """Its own calibration or else the given one, if that is for a picture of this size."""
         camera = self.camera or fallback
@@ -66,9 +73,15 @@ class Reading(Settings):
     object_id: int | None = setting(int, None, "The object to teach from a BOP scene that shows several.", 0, 10**9)
     object_frame: str = setting(str, "turntable", "The TF frame in a bag that the object is fixed in.")
     joint: str | None = setting(str, None, "The turntable's joint in a bag's joint states, to use in place of TF.")
+    bar_mm: float = setting(float, 150.0, "The measured length of the scale bar on the printed mat.", 15, 1500)
     empty: str | None = setting(
         str, None, "Pictures from the same places without the object, for a backdrop that is not plain."
     )
+
+    def share_of(self, duration_s: float) -> float:
+        """The part of a recording that lies between the start and the end."""
+        end_s = duration_s if self.end_s is None else min(self.end_s, duration_s)
+        return max(end_s - self.start_s, 0) / duration_s if duration_s > 0 else 1.0
 
 
 def check_view_count(count: int) -> None:

@@ -1,9 +1,11 @@
 """The frames of a scene, from any kind of source."""
 
-from collections.abc import Iterable, Iterator
+import math
+from collections.abc import Iterable, Iterator, Sized
 from functools import partial
 from itertools import islice
 from pathlib import Path
+from typing import Protocol
 
 from turnsight.sources import bop
 from turnsight.sources.files import naming
@@ -14,42 +16,44 @@ from turnsight.sources.video import Video
 from turnsight_imaging.errors import Error
 
 
+class _Source(Sized, Iterable[Frame], Protocol): ...
+
+
 class Frames(Iterator[Frame]):
     """A source's frames, one at a time.
 
     Attributes:
-        total: How many there are, or 0 if only reading them would tell.
+        source: Where they come from.
+        total: How many there are. For a part of a bag or a video, it is an estimate.
     """
 
-    def __init__(self, frames: Iterable[Frame], count: int, reading: Reading) -> None:
-        """`count` is the number of frames in the whole source."""
-        self._frames = islice(frames, 0, None, reading.stride)
-        self.total = 0 if reading.start_s or reading.end_s is not None else -(-count // reading.stride)
+    def __init__(self, source: _Source, stride: int) -> None:
+        self.source, self.total = source, -(-len(source) // stride)
+        self._frames = islice(source, 0, None, stride)
 
     def __next__(self) -> Frame:
         return next(self._frames)
 
 
-def read_frames(path: Path | str, reading: Reading | None = None) -> Frames:
-    """The frames of a picture, a folder of pictures, a BOP scene, a video or a bag, in order."""
+def read_frames(path: Path | str, reading: Reading | None = None, with_motion: bool = False) -> Frames:
+    """The frames of a picture, a folder of pictures, a BOP scene, a video or a bag, in order.
+
+    `with_motion`, a bag's `Replay`, which is the frames' `source`, also follows its TF and joint states.
+    """
     path, reading = Path(path).expanduser(), reading or Reading()
     with naming(path):
         path.stat()
         if bag_files(path):
             from turnsight.sources.bags import Replay
 
-            replay = Replay(path, reading)
-            return Frames(replay, len(replay), reading)
+            return Frames(Replay(path, reading, with_motion), reading.stride)
         if is_video(path):
-            video = Video(path, reading)
-            return Frames(video, len(video), reading)
-        return stills(bop.scene_frames(path) if bop.is_scene(path) else _pictures(path), reading)
-
-
-def stills(frames: list[Frame], reading: Reading) -> Frames:
-    """Those of the listed frames that the settings select."""
-    first, end_s = frames[0].stamp if frames else 0, float("inf") if reading.end_s is None else reading.end_s
-    return Frames((each for each in frames if reading.start_s <= abs(each.stamp - first) < end_s), len(frames), reading)
+            return Frames(Video(path, reading), reading.stride)
+        stills = bop.scene_frames(path) if bop.is_scene(path) else _pictures(path)
+    end_s = math.inf if reading.end_s is None else reading.end_s
+    return Frames(
+        [each for each in stills if reading.start_s <= abs(each.stamp - stills[0].stamp) < end_s], reading.stride
+    )
 
 
 def _pictures(path: Path) -> list[Frame]:

@@ -13,8 +13,8 @@ from turnsight_imaging.arrays import Image, Mask
 from turnsight_imaging.errors import Error
 from turnsight_imaging.pictures import MAX_PIXELS, as_grey, as_picture, check_picture_size
 
-PICTURE_SUFFIXES = (".png", ".jpg", ".jpeg", ".tif", ".tiff", ".pgm", ".ppm", ".pnm", ".bmp", ".webp")
-_FORMATS = ("PNG", "JPEG", "BMP", "PPM", "TIFF", "WEBP")
+PICTURE_SUFFIXES = (".png", ".jpg", ".jpeg", ".tif", ".tiff", ".pgm", ".ppm", ".pnm", ".bmp", ".webp", ".heic", ".heif")
+_FORMATS: tuple[str, ...] = ("PNG", "JPEG", "BMP", "PPM", "TIFF", "WEBP")
 
 
 def is_picture(path: Path) -> bool:
@@ -62,10 +62,18 @@ def write_picture(path: Path, picture: Image) -> None:
 
 def _decode(path: Path) -> Image:
     """Grey, RGB or RGBA. Unlike OpenCV, Pillow tells the size before it decodes, and notices a cut file."""
+    formats = _FORMATS
+    if path.suffix.lower() in (".heic", ".heif"):
+        try:
+            import pillow_heif
+        except ImportError:  # rosdep has no rule for it.
+            raise Error("HEIC pictures need one more package: run `pip install pillow-heif`.") from None
+        pillow_heif.register_heif_opener()
+        formats += ("HEIF",)
     with path.open("rb") as file, warnings.catch_warnings():
         warnings.simplefilter("ignore")  # Pillow warns of odd EXIF data, and of sizes within our limit.
         try:
-            opened: PIL.Image.Image = PIL.Image.open(file, formats=_FORMATS)
+            opened: PIL.Image.Image = PIL.Image.open(file, formats=formats)
             check_picture_size(*opened.size)
             PIL.ImageOps.exif_transpose(opened, in_place=True)
             if opened.mode.startswith("I"):
@@ -77,7 +85,7 @@ def _decode(path: Path) -> Image:
             return np.asarray(opened)
         except PIL.Image.DecompressionBombError:
             raise Error(f"The picture is past the limit of {MAX_PIXELS // 10**6} megapixels: scale it down.") from None
-        except (OSError, SyntaxError, ValueError, TypeError, EOFError):
+        except (OSError, SyntaxError, ValueError, TypeError, EOFError, RuntimeError):
             raise Error(
                 "The picture is empty, damaged or of an unknown format: "
                 "save it again as PNG, JPEG, TIFF, PGM, BMP or WebP."

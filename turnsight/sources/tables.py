@@ -1,4 +1,4 @@
-"""CSV tables, as spreadsheets save them and as they can safely open them."""
+"""CSV tables, as spreadsheets save them."""
 
 import csv
 import io
@@ -14,13 +14,8 @@ from turnsight_imaging.errors import Error
 _MAX_TITLE_ROWS = 20
 # A degree sign that was not saved as UTF-8 arrives as U+FFFD.
 _NUMBER = re.compile(r"([+-]?(?:\d+[.,]?\d*|[.,]\d+)(?:e[+-]?\d{1,2})?)\s*(?:[°º˚\ufffd]|deg(?:rees?)?)?", re.I)
-_OTHER_NAMES = {
-    "filename": "file",
-    "file_name": "file",
-    "image": "file",
-    "azimuth": "azimuth_deg",
-    "elevation": "elevation_deg",
-}
+_OTHER_NAMES = {"azimuth": "azimuth_deg", "elevation": "elevation_deg", "object": "name"}
+_PICTURE_COLUMNS = ("file", "filename", "file_name", "image", "stamp")
 
 
 @dataclass(frozen=True)
@@ -52,6 +47,8 @@ def read_table(path: Path, required: Sequence[str]) -> list[Row]:
             reader = csv.reader(io.StringIO(text), delimiter=delimiter, skipinitialspace=True)
             for cells in islice(reader, _MAX_TITLE_ROWS):
                 columns = [_column_name(cell) for cell in cells]
+                if required[0] not in columns:  # The first column names a picture, which people call many things.
+                    columns = [required[0] if name in _PICTURE_COLUMNS else name for name in columns]
                 if set(required) <= set(columns):
                     filled = (cells for cells in reader if "".join(cells).strip())
                     return [_row(columns, cells, f"{path}, line {reader.line_num}") for cells in filled]

@@ -32,8 +32,9 @@ class Video:
             raise Error("The video is empty, damaged or in an unknown coding: save it again as H.264 or HEVC.")
 
     def __len__(self) -> int:
-        """The frames in the whole video, by its header."""
-        return max(int(self._capture.get(cv2.CAP_PROP_FRAME_COUNT)), 0)
+        """The frames in the range of time, by the file's header."""
+        frames, rate = (max(float(self._capture.get(key)), 1) for key in (cv2.CAP_PROP_FRAME_COUNT, cv2.CAP_PROP_FPS))
+        return round(frames * self._reading.share_of(frames / rate))
 
     def __iter__(self) -> Iterator[Frame]:
         for index in count():
@@ -63,7 +64,9 @@ class TurnedFrame:
 def stepped_frames(frames: Iterable[Frame], reading: Reading) -> list[TurnedFrame]:
     """A frame every few degrees, for one turn at `step_deg` a frame."""
     if not reading.step_deg:
-        raise Error("A video holds no angles: give the turn from one frame to the next with --step-deg.")
+        raise Error(
+            "The video shows no mat: film the object on one from `turnsight mat`, or give its --step-deg a frame."
+        )
     step_deg = reading.step_deg * reading.stride
     frames_per_deg = min(1 / abs(step_deg), 10**6)
     turn = islice(enumerate(frames), 0, round(360 * frames_per_deg), max(int(_LEAST_STEP_DEG * frames_per_deg), 1))

@@ -10,6 +10,7 @@ import cv2
 import numpy as np
 
 from turnsight.sources import bop, folders, mesh
+from turnsight.sources.calibration import camera_resized
 from turnsight.sources.empties import cut_against, matching_empties
 from turnsight.sources.files import naming
 from turnsight.sources.frame import Reading, check_view_count
@@ -43,10 +44,24 @@ def read_views(
         path.stat()
         if path.suffix.lower() in mesh.MESH_SUFFIXES and path.is_file():
             return mesh.mesh_views(path, progress)
+        if is_taken_on_mat(path, reading):
+            from turnsight.mat.views import mat_views
+
+            return mat_views(path, camera, reading, progress)
         unread = _unread_views(path, reading, progress)
         check_view_count(len(unread))
         views = [_shrunk(_calibrated(each.read(), camera)) for each in reporting(unread, "Reading views", progress)]
         return _at_one_size(_separated(views, unread, path, reading, progress))
+
+
+def is_taken_on_mat(path: Path, reading: Reading) -> bool:
+    """Whether a source is a video or a folder of pictures that has no angles, and shows the printed mat."""
+    is_folder = path.is_dir() and not bop.is_scene(path) and not bag_files(path)
+    if reading.step_deg is not None or not (is_video(path) or (is_folder and folders.lacks_angles(path))):
+        return False
+    from turnsight.mat.views import shows_mat
+
+    return shows_mat(path, reading)
 
 
 class _Unread(Protocol):
@@ -117,10 +132,7 @@ def _at_one_size(views: list[View]) -> list[View]:
 
 def _resized(view: View, width: int, height: int) -> View:
     camera = as_camera(view.camera)
-    if camera is not None:
-        x, y = width / view.image.shape[1], height / view.image.shape[0]
-        stretch = np.array([[x, 0, (x - 1) / 2], [0, y, (y - 1) / 2], [0, 0, 1]])
-        camera = Camera(stretch @ camera.matrix, camera.distortion, (width, height))
+    camera = camera and camera_resized(camera, view.image.shape[1::-1], (width, height))
     method = cv2.INTER_AREA if width < view.image.shape[1] else cv2.INTER_CUBIC
     mask = None if view.mask is None else resized_mask(view.mask, width, height)
     return replace(view, image=cv2.resize(view.image, (width, height), interpolation=method), mask=mask, camera=camera)

@@ -1,0 +1,1 @@
+"""The printed mat, which gives the calibration and the poses of pictures from any camera."""
