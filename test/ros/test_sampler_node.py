@@ -5,13 +5,13 @@ import pytest
 from cell_harness import Cell, viewpoint
 from std_srvs.srv import Trigger
 from turnsight.action import MoveCamera, Sample
-from turnsight.sources.bop import shots_in
 from turnsight.srv import ArrangeScene
 
 from turnsight.sim.objects import generate
 from turnsight.sim.placing import upright
 from turnsight.sim.render import Renderer
 from turnsight.sources import read_views
+from turnsight.sources.bop import shots_in
 
 Result = Sample.Result
 

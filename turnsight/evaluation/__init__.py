@@ -1,0 +1,1 @@
+"""Measuring models against recordings, the pages that show the results, and the papers' experiments."""
