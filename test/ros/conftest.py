@@ -1,4 +1,5 @@
 import os
+import shutil
 from importlib.util import find_spec
 
 import pytest
@@ -18,6 +19,21 @@ def private_domain(monkeypatch, tmp_path):
     monkeypatch.setenv("ROS_LOG_DIR", str(tmp_path / "ros-log"))
     for name in ("ROS_STATIC_PEERS", "ROS_DISCOVERY_SERVER"):
         monkeypatch.delenv(name, raising=False)
+
+
+@pytest.fixture(scope="session")
+def taught(tmp_path_factory):
+    from taught import Taught
+
+    return Taught(tmp_path_factory.mktemp("taught"))
+
+
+@pytest.fixture
+def models(taught, tmp_path):
+    """A folder of the test's own, with the carton's model in it."""
+    (tmp_path / "models").mkdir()
+    shutil.copy(taught.model_path("carton"), tmp_path / "models")
+    return tmp_path / "models"
 
 
 @pytest.fixture

@@ -8,6 +8,7 @@ import time
 
 import rclpy
 from diagnostic_msgs.msg import DiagnosticArray
+from rclpy.action import ActionClient, ActionServer
 from rclpy.executors import SingleThreadedExecutor
 from rclpy.signals import SignalHandlerOptions
 
@@ -103,5 +104,8 @@ class Harness:
                 process.kill()
             self._closing = True
             self._thread.join()
+            for action in list(self.node.waitables):
+                if isinstance(action, ActionClient | ActionServer):
+                    action.destroy()  # or else it would outlive the node, and answer the next test
             self.node.destroy_node()
             rclpy.shutdown(context=self.context)

@@ -71,6 +71,8 @@ class Client:
         self._services = {kind: node.create_client(kind, name) for kind, name in services.items()}
         self._arrivals: queue.SimpleQueue[ObjectPoseArray] | None = None
         self._poses = node.create_subscription(ObjectPoseArray, "poses", self._on_poses, 10)
+        self._executor = SingleThreadedExecutor(context=self._context)
+        self._executor.add_node(node)
         self._thread = threading.Thread(target=self._spin, daemon=True)
         self._thread.start()
 
@@ -162,10 +164,8 @@ class Client:
         return Error(f"The {who} doesn't answer in {self.node.get_namespace()}: start it, or give its namespace.")
 
     def _spin(self) -> None:
-        executor = SingleThreadedExecutor(context=self._context)
-        executor.add_node(self.node)
         while self._open:
-            executor.spin_once(timeout_sec=0.1)
+            self._executor.spin_once(timeout_sec=0.1)
 
 
 def _absolute(paths: Iterable[str | Path] | str | Path) -> list[str]:

@@ -1,11 +1,13 @@
 """Running a node: its process, its clean end, and work that must not hold up its executor."""
 
 import json
+import math
 import os
 import queue
 import signal
 import sys
 import threading
+import time
 from collections.abc import Callable, Mapping
 from contextlib import suppress
 from typing import Any, TypeVar, cast
@@ -27,7 +29,7 @@ Result = TypeVar("Result")
 
 _PROFILE_VARIABLES = ("FASTDDS_DEFAULT_PROFILES_FILE", "FASTRTPS_DEFAULT_PROFILES_FILE")
 _POLL_S = 0.05
-_CANCEL_WAIT_S = 2.0
+_ACCEPT_WAIT_S, _CANCEL_WAIT_S = 60.0, 2.0
 
 
 def run(make_node: Callable[[], Node], sends_images: bool = False) -> None:
@@ -54,7 +56,7 @@ def run(make_node: Callable[[], Node], sends_images: bool = False) -> None:
     finally:
         if node is not None:
             node.destroy_node()
-        rclpy.shutdown()
+            rclpy.shutdown()  # after a failed constructor, this would call the half-made node's destroy_node
 
 
 def make_room_for_images() -> None:
@@ -112,20 +114,26 @@ def pursue(client: ActionClient, goal: Any, progress: Progress, check: Callable[
     """
     feedback: queue.SimpleQueue[Any] = queue.SimpleQueue()
 
-    def follow(future: Future) -> Any:
+    def follow(future: Future, timeout_s: float = math.inf) -> Any:
+        deadline = time.monotonic() + timeout_s
         while not future.done() or not feedback.empty():
             check()
             with suppress(queue.Empty):
                 step = feedback.get(timeout=_POLL_S).feedback
                 progress(step.stage, step.done, step.total)
-            if not future.done() and not client.server_is_ready():
+            if not future.done() and (time.monotonic() > deadline or not client.server_is_ready()):
                 raise Error(f"The {name} server has gone: read its log, start it again, and repeat the goal.")
         return future.result()
 
     name = type(goal).__name__.partition("_")[0]
-    accepting = client.send_goal_async(goal, feedback.put)
+
+    async def send() -> Any:
+        return await client.send_goal_async(goal, feedback.put)
+
+    # Sent from another thread, a goal whose answer comes quickly is lost inside rclpy.
+    accepting = client._node.executor.create_task(send)
     try:
-        if not follow(accepting).accepted:
+        if not follow(accepting, _ACCEPT_WAIT_S).accepted:
             raise Error(f"The {name} server refused the goal: read its log.")
         return follow(accepting.result().get_result_async()).result
     except BaseException:

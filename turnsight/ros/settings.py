@@ -48,9 +48,12 @@ class Posing(Settings):
 
     target_frame: str = setting(str, "", "The frame of the poses, such as `base_link`. Empty: the camera's.")
     tf_timeout_s: float = setting(float, 0.2, "How long to wait for TF to reach an image's stamp.", 0, 10)
+    min_score: float | None = setting(
+        float, None, "The lowest score at which an object is tracked. Unset: each model's own threshold.", 0, 1
+    )
     publish_tf: bool = setting(bool, True, "Publish a TF frame for each object.")
     wait_below_hz: float = setting(
-        float, 2.0, "A frame of a slower or triggered camera waits for its own recognitions. 0: none does.", 0, 1000
+        float, 2.0, "A frame of a slower or triggered camera waits for its own recognitions. 0: none does.", 0, 1e6
     )
 
 

@@ -116,7 +116,7 @@ class InfoHistory:
     """The latest CameraInfo messages, from which to pick the one in force for an image."""
 
     _KEPT = 300
-    _SAME_CLOCK_NS = NS_PER_S
+    _SAME_CLOCK_NS = 60 * NS_PER_S
 
     def __init__(self) -> None:
         self._infos: deque[tuple[int, Any]] = deque(maxlen=self._KEPT)
@@ -132,7 +132,6 @@ class InfoHistory:
         """The last message stamped no later than the image. If its stamps are by another clock, the newest."""
         if not self._infos:
             return None
-        earlier = next((info for stamp, info in reversed(self._infos) if stamp <= image_stamp_ns), None)
-        if earlier is not None:
-            return earlier
-        return self._infos[0 if self._infos[0][0] - image_stamp_ns < self._SAME_CLOCK_NS else -1][1]
+        if self._infos[-1][0] - image_stamp_ns > self._SAME_CLOCK_NS:
+            return self._infos[-1][1]
+        return next((info for stamp, info in reversed(self._infos) if stamp <= image_stamp_ns), self._infos[0][1])

@@ -1,0 +1,123 @@
+"""The rate of the pose topic, and the delay from image to pose, with the nodes at their default settings.
+
+    python benchmarks/ros_delay.py --models FOLDER [--size 1920 1080]
+
+This process is the camera and the listener. It shows three moving objects at 30 Hz to a recogniser and a pose node
+that know ten. Models that the folder lacks are taught first. The traffic stays on this host.
+"""
+
+import json
+import os
+import signal
+import subprocess
+import threading
+import time
+from pathlib import Path
+
+import click
+import numpy as np
+
+import turnsight
+import turnsight.ros
+from turnsight.ros import conversions
+from turnsight.ros.running import make_room_for_images, node_command
+from turnsight.sim import objects, scenes, textures
+from turnsight.sim.render import Renderer
+from turnsight.sources.messages import stamp_ns
+from turnsight_imaging.rigid import look_at
+
+RATE_HZ = 30
+TAUGHT = (*objects.PRINTED, "bracket", "clamp")
+SHOWN = ("carton", "duck", "mug")
+WARM_UP_S = 10
+
+
+def teach_missing(folder):
+    folder.mkdir(parents=True, exist_ok=True)
+    for name in TAUGHT:
+        if not (folder / f"{name}.turnsight").exists():
+            views = scenes.studio_views(objects.generate(name), turnsight.Camera.centred(800, 320, 240), scenes.rings())
+            turnsight.teach(views, name=name).save(folder / f"{name}.turnsight")
+
+
+def film(camera):
+    """Two seconds of a camera that sways at up to 30° a second, as messages that join into a loop."""
+    solids = [objects.generate(name) for name in SHOWN]
+    places = [scenes.upright(solid, 0, y, 30) for solid, y in zip(solids, (-0.14, 0, 0.14), strict=True)]
+    swing = 10 * np.sin(np.linspace(0, 2 * np.pi, 2 * RATE_HZ, endpoint=False))
+    with Renderer(solids, table=textures.mottled((120, 160, 190), np.random.default_rng(0), grain=8)) as renderer:
+        shots = (
+            renderer.render(camera, look_at(turn, 35, 0.6), places, noise=2, seed=n) for n, turn in enumerate(swing)
+        )
+        return [conversions.to_image(conversions.to_header(0, ""), shot.image) for shot in shots]
+
+
+def measure(camera, frames, seconds):
+    import rclpy
+    from sensor_msgs.msg import CameraInfo, Image
+    from turnsight.msg import ObjectPoseArray, RecognitionArray
+
+    rclpy.init()
+    node, poses, scans = rclpy.create_node("camera"), [], []
+    images = node.create_publisher(Image, "camera/image_raw", 5)
+    infos = node.create_publisher(CameraInfo, "camera/camera_info", 5)
+    node.create_subscription(
+        ObjectPoseArray, "poses", lambda each: poses.append((stamp_ns(each), time.time_ns(), len(each.objects))), 100
+    )
+    node.create_subscription(RecognitionArray, "recognitions", lambda each: scans.append(stamp_ns(each)), 100)
+    listening = threading.Event()
+    listening.set()
+
+    def listen():
+        while listening.is_set():
+            rclpy.spin_once(node, timeout_sec=0.1)
+
+    listener = threading.Thread(target=listen, daemon=True)
+    listener.start()
+    started, stamps = time.monotonic(), []
+    for index in range((WARM_UP_S + seconds) * RATE_HZ):
+        time.sleep(max(started + index / RATE_HZ - time.monotonic(), 0))
+        frame = frames[index % len(frames)]
+        frame.header = conversions.to_header(time.time_ns(), "camera")
+        stamps.append(stamp_ns(frame))
+        infos.publish(conversions.to_camera_info(frame.header, camera))
+        images.publish(frame)
+    time.sleep(1)
+    listening.clear()
+    listener.join()
+    rclpy.shutdown()
+
+    first, elapsed_s = stamps[WARM_UP_S * RATE_HZ], (stamps[-1] - stamps[WARM_UP_S * RATE_HZ]) / 1e9 + 1 / RATE_HZ
+    sent, heard, counts = np.array([each for each in poses if each[0] >= first]).T
+    median_ms, p99_ms = np.percentile((heard - sent) / 1e6, (50, 99))
+    return {
+        "camera_hz": seconds * RATE_HZ / elapsed_s,
+        "pose_hz": len(sent) / elapsed_s,
+        "scan_hz": sum(stamp >= first for stamp in scans) / elapsed_s,
+        "median_ms": median_ms,
+        "p99_ms": p99_ms,
+        "objects_per_frame": counts.mean(),
+    }
+
+
+@click.command(help=__doc__)
+@click.option("--models", type=Path, required=True)
+@click.option("--size", type=(int, int), default=(640, 480), show_default=True)
+@click.option("--seconds", default=30, show_default=True)
+def main(models, size, seconds):
+    teach_missing(models)
+    camera = turnsight.Camera.centred(size[1] * 5 / 3, *size)
+    frames = film(camera)
+    os.environ.update(ROS_AUTOMATIC_DISCOVERY_RANGE="LOCALHOST", ROS_DOMAIN_ID="97")
+    nodes = [subprocess.Popen(node_command(name, {"models": models})) for name in ("recognizer", "pose")]
+    try:
+        make_room_for_images()
+        print(json.dumps({name: round(value, 2) for name, value in measure(camera, frames, seconds).items()}))
+    finally:
+        for node in nodes:
+            node.send_signal(signal.SIGINT)
+            node.wait()
+
+
+if __name__ == "__main__":
+    main()
