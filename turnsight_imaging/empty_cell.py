@@ -1,7 +1,7 @@
 """Cutting an object from any still background, by comparison with pictures that were taken without it.
 
 What has changed is the object or its shadow. Calibrated views tell the two apart whatever their colours: the
-shadow lies somewhere else in each, so it is no part of the volume that all of them agree on.
+shadow either moves, and so is no part of the volume that they all agree on, or lies flat on the table.
 """
 
 from collections.abc import Sequence
@@ -20,6 +20,8 @@ from turnsight_imaging.shadows import shade, soft_shadow, up_to_the_edge
 from turnsight_imaging.view import View
 
 _LEAST_CONTRAST = 4  # Grey levels, above the noise.
+_SAME_SHADE = 0.07  # Shares of brightness this close may be one shadow's.
+_STILL_VIEWS = 0.4  # A still shadow shows in this share of the views, at least. The object hides it in others.
 _PATCH = np.ones((5, 5), np.uint8)
 _SQUARE = np.ones((3, 3), np.uint8)
 
@@ -48,22 +50,54 @@ def segment_against(views: Sequence[View], empties: Sequence[Image], progress: P
     pairs = list(zip(views, empties, strict=True))
     changes = [_change(view.image, empty) for view, empty in reporting(pairs, "Cutting out the object", progress)]
     sights = [_sight(view, change) for view, change in zip(views, changes, strict=True)]
-    placed = [sight for sight in sights if sight is not None]
-    points, step_m = common_volume(placed) if len(placed) >= 4 else (np.zeros((0, 3)), 0.0)
+    placed = [(sight, change) for sight, change in zip(sights, changes, strict=True) if sight is not None]
+    points, step_m = common_volume([sight for sight, _ in placed]) if len(placed) >= 4 else (np.zeros((0, 3)), 0.0)
+    still_shadow = _still_shadow(placed, points, step_m) if len(points) else points
     masks = []
     for view, change, sight in zip(views, changes, sights, strict=True):
         mask = np.zeros(change.shape, bool)
-        mask[change.window] = change.mask
-        if sight is not None and len(points):
-            reach_px = sight.reach_px(points, step_m)
-            outside = ~sight.covered(points, reach_px)
-            shadow = up_to_the_edge(
-                change.possible_shadow & outside, change.share, change.possible_shadow, 3 * reach_px + 2
-            )
-            glow = outside & (change.contrast < 3 * change.threshold)  # The object also lights what is beside it.
-            mask[change.window] = cut_out(change.contrast * ~(shadow | glow), change.threshold)
+        mask[change.window] = (
+            _cleaned(change, sight, points, still_shadow, step_m) if sight and len(points) else change.mask
+        )
         masks.append(resized_mask(mask, view.image.shape[1], view.image.shape[0]))
     return masks
+
+
+def _still_shadow(placed: list[tuple[Sight, _Change]], points: Array, step_m: float) -> Array:
+    """(N, 4): points of the plane z = 0 that many views show darkened alike, each with its share of brightness.
+
+    When only the camera moves, the shadow stays with the object, and so is part of their common volume.
+    """
+    from scipy.spatial import KDTree
+
+    lines = (
+        np.arange(low - step_m, high + step_m, step_m / 2)
+        for low, high in zip(points.min(0)[:2], points.max(0)[:2], strict=True)
+    )
+    table = np.stack(np.meshgrid(*lines, [0.0]), axis=-1).reshape(-1, 3).astype(np.float32)
+    # A grey side would pass for a shadow on the ground beneath the object.
+    top_m = points[:, 2].max()
+    tall = points[points[:, 2] >= top_m - 0.4 * abs(top_m), :2]
+    table = table[KDTree(tall).query(table[:, :2], distance_upper_bound=step_m)[0] > step_m]
+    some = placed[:: len(placed) // 60 + 1]
+    shares = np.array(
+        [np.where(change.possible_shadow & change.mask, change.share, 9)[sight.pixels(table)] for sight, change in some]
+    )
+    typical = np.quantile(shares, _STILL_VIEWS / 2, axis=0)
+    agreed = (typical < 1) & ((np.abs(shares - typical) < _SAME_SHADE).mean(0) > _STILL_VIEWS)
+    return np.asarray(np.c_[table, typical][agreed])
+
+
+def _cleaned(change: _Change, sight: Sight, points: Array, still_shadow: Array, step_m: float) -> Mask:
+    reach_px = sight.reach_px(points, step_m)
+    outside = ~sight.covered(points, reach_px)
+    expected = np.zeros_like(change.share)
+    expected[sight.pixels(still_shadow[:, :3])] = still_shadow[:, 3]
+    as_expected = np.abs(cv2.dilate(expected, _SQUARE, iterations=reach_px) - change.share) < _SAME_SHADE
+    shadow = change.possible_shadow & (as_expected | outside)
+    shadow = up_to_the_edge(shadow, change.share, change.possible_shadow, 3 * reach_px + 2)
+    glow = outside & (change.contrast < 3 * change.threshold)  # The object also lights what is beside it.
+    return cut_out(change.contrast * ~(shadow | glow), change.threshold)
 
 
 def _change(image: Image, empty: Image) -> _Change:

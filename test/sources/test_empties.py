@@ -44,6 +44,17 @@ def test_a_scene_teaches_the_object_without_background_or_shadow(tmp_path, recor
     assert np.mean(overlaps) > least_overlap
 
 
+def test_a_shadow_that_stays_with_the_object_while_the_camera_circles_is_left_out(tmp_path):
+    solid, writer, truths = objects.generate("carton"), SceneWriter(tmp_path), []
+    with render.Renderer([solid], table=textures.mottled((140, 140, 70), np.random.default_rng(0))) as renderer:
+        for index in range(16):
+            place = look_at(67.5 * index, 30 + 2 * index, 0.5) @ rigid(np.eye(3), (0, 0, -0.04))
+            empty, shot = (renderer.render(CAMERA, place, [at], noise=2) for at in (None, scenes.upright(solid)))
+            writer.add(View(shot.image, camera=CAMERA, pose=place), writer.add_empty(empty.image))
+            truths.append(shot.truths[0].mask)
+    assert min(map(overlap, (view.mask for view in read_views(tmp_path)), truths)) > 0.95
+
+
 @pytest.fixture
 def folder(tmp_path, recording):
     for index, (shot, _) in enumerate(recording[:12]):

@@ -133,9 +133,9 @@ class Tally:
 
     def _groups_of(self, truth: Record) -> list[_Group]:
         groups = [self._all, self._objects[truth["name"]]]
-        for name, step in ("azimuth_deg", 30), ("elevation_deg", 10):
-            if name in truth:
-                groups.append(self._ranges[name][round(truth[name] / step) * step])
+        if "azimuth_deg" in truth:
+            groups.append(self._ranges["azimuth_deg"][round(truth["azimuth_deg"] / 30) * 30 % 360])
+            groups.append(self._ranges["elevation_deg"][round(truth["elevation_deg"], -1)])
         if truth.get("distance_m"):  # in steps of a fifth
             groups.append(self._ranges["distance_m"][round(1.2 ** round(math.log(truth["distance_m"], 1.2)), 3)])
         return groups
