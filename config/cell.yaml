@@ -22,3 +22,21 @@
     settle_s: 0.3
     plain_backdrop: false
     passive: false
+
+/**/calibrator:
+  ros__parameters:
+    camera_frame: camera_optical_frame
+    object_frame: turntable
+
+/**/grasp:
+  ros__parameters:
+    fixed_frame: base_link
+    table_frame: ""
+    # A Robotiq 2F-85
+    stroke_m: 0.085
+    pad_width_m: 0.022
+    pad_length_m: 0.02
+    finger_thickness_m: 0.012
+    finger_length_m: 0.06
+    palm_width_m: 0.13
+    palm_thickness_m: 0.075

@@ -18,3 +18,7 @@
 /**/simulator:
   ros__parameters:
     bench: [carton, duck, bracket, tin]
+
+/**/grasp:
+  ros__parameters:
+    table_frame: bench

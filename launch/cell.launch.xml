@@ -24,6 +24,16 @@
     <param name="empty_cell" value="$(var empty_cell)" type="str"/>
     <param from="$(var cell_params)"/>
   </node>
+  <node pkg="turnsight" exec="calibrator" name="calibrator" namespace="$(var namespace)" output="screen">
+    <param name="use_sim_time" value="$(var use_sim_time)"/>
+    <param from="$(var cell_params)"/>
+  </node>
+  <node pkg="turnsight" exec="grasp" name="grasp" namespace="$(var namespace)" output="screen">
+    <remap from="camera/camera_info" to="$(var camera_info)"/>
+    <param name="use_sim_time" value="$(var use_sim_time)"/>
+    <param name="models" value="$(var models)" type="str"/>
+    <param from="$(var cell_params)"/>
+  </node>
   <include file="$(find-pkg-share turnsight)/launch/recognition.launch.xml">
     <arg name="namespace" value="$(var namespace)"/>
     <arg name="image" value="$(var image)"/>

@@ -5,13 +5,15 @@
   <arg name="engine" default="mujoco" description="mujoco or gazebo"/>
   <arg name="rate_hz" default="30.0" description="Frames for each simulated second"/>
   <arg name="time_factor" default="1.0" description="Simulated seconds for each real one, at most"/>
-  <arg name="lens" default="$(find-pkg-share turnsight)/config/lens" description="The zoom's calibrations"/>
+  <arg name="urdf" default="" description="The cell's description. Empty: the shipped one"/>
+  <arg name="lens" default="$(find-pkg-share turnsight)/config/lens" description="A zoom's folder, or one file"/>
   <arg name="cell_params" default="$(find-pkg-share turnsight)/config/simulation.yaml" description="The parameters"/>
 
   <node pkg="turnsight" exec="simulator" name="simulator" namespace="$(var namespace)" output="screen">
     <param name="engine" value="$(var engine)" type="str"/>
     <param name="rate_hz" value="$(var rate_hz)"/>
     <param name="time_factor" value="$(var time_factor)"/>
+    <param name="urdf" value="$(var urdf)" type="str"/>
     <param name="lens" value="$(var lens)" type="str"/>
     <param from="$(var cell_params)"/>
   </node>

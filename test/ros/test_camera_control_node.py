@@ -54,6 +54,7 @@ def test_it_reaches_a_viewpoint_keeps_camera_info_true_and_refuses_what_it_canno
     assert cell.wait_for_rest(3) == before
 
 
+@pytest.mark.slow
 def test_it_centres_and_zooms_on_a_recognition(ros, tmp_path):
     def box():
         blue, green, red = decode_image(images[-1]).astype(int).transpose(2, 0, 1)
@@ -80,6 +81,7 @@ def test_it_centres_and_zooms_on_a_recognition(ros, tmp_path):
     assert [after[name] for name in ARM] == [before[name] for name in ARM]
 
 
+@pytest.mark.slow
 def test_with_default_safety_it_waits_for_permission_and_keeps_slowly_to_the_waypoints(ros, tmp_path):
     defaults = {"ask_permission": True, "free_motion": False, "speed": 0.1, "max_speed_m_s": 0.1}
     cell = Cell(ros, tmp_path, simulator={"time_factor": 8}, **defaults)
@@ -109,7 +111,9 @@ def test_with_default_safety_it_waits_for_permission_and_keeps_slowly_to_the_way
     assert "not on the taught path" in cell.move(Goal(aim=Goal.WAYPOINT)).result().message
 
 
-@pytest.mark.parametrize("way", ["cancel", "forbid", "ctrl-c", "abort", "stale"])
+@pytest.mark.parametrize(
+    "way", ["ctrl-c", *(pytest.param(way, marks=pytest.mark.slow) for way in ("cancel", "forbid", "abort", "stale"))]
+)
 def test_each_way_of_stopping_ends_the_motion_for_good(ros, tmp_path, way):
     cell = Cell(ros, tmp_path, ask_permission=True, speed=0.001, stale_after_s=2 if way == "stale" else 20)
     ros.call(SetBool, "allow_motion", data=True)
@@ -117,7 +121,7 @@ def test_each_way_of_stopping_ends_the_motion_for_good(ros, tmp_path, way):
     moving, start = cell.move(goal), cell.positions()
     ros.until(lambda: cell.positions()["turntable_joint"] > 0 and cell.positions()["joint_2"] != start["joint_2"])
     if way == "cancel":
-        moving.handle.cancel_goal_async()
+        moving.cancel()
     elif way == "forbid":
         ros.call(SetBool, "allow_motion", data=False)
     elif way == "ctrl-c":

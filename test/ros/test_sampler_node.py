@@ -2,16 +2,21 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from cell_harness import Cell, viewpoint
+import yaml
+from cell_harness import CONTROLLERS, Cell, viewpoint, write_lens
 from std_srvs.srv import Trigger
 from turnsight.action import MoveCamera, Sample
 from turnsight.srv import ArrangeScene
 
+from turnsight import Camera, Recognizer, teach
+from turnsight.ros.share import share_folder
+from turnsight.sim import textures
 from turnsight.sim.objects import generate
 from turnsight.sim.placing import upright
 from turnsight.sim.render import Renderer
 from turnsight.sources import read_views
 from turnsight.sources.bop import shots_in
+from turnsight_imaging.rigid import look_at, rotation_angle_deg
 
 Result = Sample.Result
 
@@ -43,14 +48,14 @@ def test_a_fixed_camera_records_the_object_and_not_the_background_or_the_turntab
     duck = generate("duck")
     with Renderer([duck]) as renderer:
         for view in views + checks:
-            camera = type(view.camera)(view.camera.matrix, size=(320, 240))
+            camera = Camera(view.camera.matrix, size=(320, 240))
             truth = renderer.render(camera, view.pose, [upright(duck)]).truths[0].mask
             assert (truth & view.mask).sum() / (truth | view.mask).sum() > 0.9
     assert sample(cell, tmp_path / "duck").result().error_code == Result.STORAGE
     assert "teapot" in ros.call(ArrangeScene, "simulator/arrange", turntable="teapot").message
 
 
-@pytest.mark.parametrize("way", ["cancel", "ctrl-c"])
+@pytest.mark.parametrize("way", ["cancel", pytest.param("ctrl-c", marks=pytest.mark.slow)])
 def test_stopping_the_sampler_stops_the_turntable_and_keeps_the_views(ros, tmp_path, way):
     sampler = start_sampler(ros, tmp_path, turns=4, plain_backdrop=True)
     aimed = {"start_positions": [0.7, 0.0, 1.57, 0.0, 1.57, 0.0, 0.0, 1.1]}
@@ -59,7 +64,7 @@ def test_stopping_the_sampler_stops_the_turntable_and_keeps_the_views(ros, tmp_p
     ros.until(lambda: cell.positions()["turntable_joint"] > 0)
     assert sample(cell, tmp_path / "other").result().error_code == Result.BUSY
     if way == "cancel":
-        running.handle.cancel_goal_async()
+        running.cancel()
         assert running.result().error_code == Result.CANCELLED
     else:
         ros.stop(sampler)
@@ -67,6 +72,7 @@ def test_stopping_the_sampler_stops_the_turntable_and_keeps_the_views(ros, tmp_p
     assert shots_in(tmp_path / "scene")[0].read().image.shape == (120, 160, 3)
 
 
+@pytest.mark.slow
 def test_it_moves_nothing_without_permission(ros, tmp_path):
     start_sampler(ros, tmp_path)
     cell = Cell(ros, tmp_path, ask_permission=True)
@@ -75,6 +81,7 @@ def test_it_moves_nothing_without_permission(ros, tmp_path):
     assert cell.wait_for_rest() == before
 
 
+@pytest.mark.slow
 def test_passive_mode_keeps_each_new_still_view_and_names_what_is_missing(ros, tmp_path):
     start_sampler(ros, tmp_path, passive=True, plain_backdrop=True, turns=4, elevations_deg=[30.0], settle_s=0.3)
     cell = Cell(ros, tmp_path)
@@ -88,3 +95,26 @@ def test_passive_mode_keeps_each_new_still_view_and_names_what_is_missing(ros, t
     assert running.feedback[-1].stage == "Missing azimuths at 30 degrees up: 0 90"
     assert ros.call(Trigger, "finish_sampling").success
     assert [round(shot.read().azimuth_deg) for shot in shots_in(Path(running.result().scenes[0]))] == [270, 180]
+
+
+@pytest.mark.slow
+def test_a_six_axis_arm_with_only_a_wrist_camera_teaches_by_configuration_alone(ros, tmp_path):
+    config = yaml.safe_load((share_folder() / "config/six_axis.yaml").read_text("utf-8"))
+    simulator, control, sampler = (
+        config[f"/**/{name}"]["ros__parameters"] for name in ("simulator", "camera_control", "sampler")
+    )
+    start_sampler(ros, tmp_path, **sampler | {"empty_cell": tmp_path / "empty", "turns": 12})
+    simulator |= {"urdf": share_folder() / "config/six_axis.urdf", "rate_hz": 2, "time_factor": 15}
+    simulator["lens"] = write_lens(tmp_path / "wrist.yaml", 420, (320, 240))
+    cell = Cell(ros, tmp_path, simulator, **dict.fromkeys(CONTROLLERS, "") | control)
+    assert sample(cell, empty_cell=True).result().message == ""
+    assert ros.call(ArrangeScene, "simulator/arrange", turntable="carton").success
+    model = teach(sample(cell, tmp_path / "carton").result().scenes, name="carton")
+
+    carton, camera = generate("carton"), Camera.centred(700, 640, 480)
+    with Renderer([carton], table=textures.mottled((90, 120, 150), np.random.default_rng(1))) as renderer:
+        shot = renderer.render(camera, look_at(50, 40, 0.6), [upright(carton, 0.05, -0.08, 20)], noise=2)
+    (found,) = Recognizer([model]).detect(shot.image, camera)
+    pose, truth = found.pose @ upright(carton), shot.truths[0].pose
+    assert rotation_angle_deg(pose, truth) < 3
+    assert pose[:3, 3] == pytest.approx(truth[:3, 3], abs=0.01)

@@ -30,14 +30,23 @@ class Running:
     def __init__(self, ros, client, goal):
         self._ros, self.feedback = ros, []
         ros.until(client.server_is_ready)
-        accepting = client.send_goal_async(goal, lambda message: self.feedback.append(message.feedback))
-        assert wait_for(accepting, 60)
-        self.handle = accepting.result()
-        self._result = self.handle.get_result_async() if self.handle.accepted else None
+        self.handle = self._ask(lambda: client.send_goal_async(goal, lambda it: self.feedback.append(it.feedback)))
+
+    def _ask(self, request):
+        """rclpy can lose the answer to a request that isn't sent from the executor's thread."""
+
+        async def ask():
+            return await request()
+
+        task = self._ros.executor.create_task(ask)
+        assert wait_for(task, 300)
+        return task.result()
+
+    def cancel(self):
+        self._ask(self.handle.cancel_goal_async)
 
     def result(self):
-        assert wait_for(self._result, 180)
-        return self._result.result().result
+        return self._ask(self.handle.get_result_async).result
 
 
 class Cell:

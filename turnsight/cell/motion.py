@@ -5,13 +5,14 @@ from itertools import pairwise
 from typing import TypeAlias
 
 import numpy as np
+from scipy.spatial.transform import Rotation
 
 from turnsight.cell import aiming
 from turnsight.cell.robot import Positions, Robot
 from turnsight.cell.settings import Control, Frames
 from turnsight_imaging.arrays import Array, Pose
 from turnsight_imaging.errors import Error
-from turnsight_imaging.rigid import inverse, look_at, rigid
+from turnsight_imaging.rigid import inverse, look_at, rigid, rotation_about
 
 Route: TypeAlias = list[dict[str, float]]
 """Stops, with straight lines in joint space between them. Each holds every joint."""
@@ -21,6 +22,8 @@ PARTS = ("arm", "head", "turntable", "zoom")
 _PEAK_OVER_MEAN = 1.5
 _SHORTEST_S = 0.1
 _CHECKED_STEP = 0.05
+# Over this length, a line in joint space strays less than a millimetre from a straight one.
+_STRAIGHT_STEP_M = 0.055
 
 
 def joints_by_part(robot: Robot, frames: Frames) -> dict[str, list[str]]:
@@ -64,14 +67,28 @@ class Mechanism:
         if not (np.isfinite([*point, *view]).all() and view[2] > 0):
             raise Error("The viewpoint needs finite angles and a positive distance_m: give them.")
         pose = rigid(np.eye(3), point) @ inverse(look_at(*view))
-        return self.reaching(self._settings.camera_frame, pose, self.parts.get("head", []), posture)
+        joints = self._free_arm() + self.parts.get("head", [])
+        return aiming.reach(self.robot, self._settings.camera_frame, pose, joints, posture)
 
-    def reaching(self, link: str, pose: Pose, also: list[str], posture: Positions) -> dict[str, float]:
-        """Positions of the arm, and `also` of other joints, that put a link at a pose."""
-        joints = self.joints("arm") + also
+    def reaching(self, pose: Pose, now: Positions, straight: bool) -> list[dict[str, float]]:
+        """Stops that bring the tool to a pose. If `straight`, they lie close together along a line."""
+        arm, tool = self._free_arm(), self._settings.tool_frame
+        if not np.isfinite(pose).all():
+            raise Error("The tool's pose is not finite: give one that is.")
+        start = self.robot.pose(tool, now)
+        shift, turn = pose[:3, 3] - start[:3, 3], Rotation.from_matrix(pose[:3, :3] @ start[:3, :3].T).as_rotvec()
+        count = 1 + int(np.linalg.norm(shift) / _STRAIGHT_STEP_M) if straight else 1
+        stops = [dict(now)]
+        for share in np.arange(1, count + 1) / count:
+            between = rigid(rotation_about(share * turn) @ start[:3, :3], start[:3, 3] + share * shift)
+            stops.append(stops[-1] | aiming.reach(self.robot, tool, between, arm, stops[-1]))
+        return stops[1:]
+
+    def _free_arm(self) -> list[str]:
+        joints = self.joints("arm")
         if not self._settings.free_motion:
             raise Error("The arm goes only through taught waypoints: ask for one, or set free_motion if all is clear.")
-        return aiming.reach(self.robot, link, pose, joints, posture)
+        return joints
 
     def centring(self, point: Array, now: Positions) -> dict[str, float]:
         """Positions that centre a point: of the head, or with none, of a free arm's wrist."""
@@ -88,10 +105,11 @@ class Mechanism:
             raise Error("turn_deg is not a finite angle: give one.")
         return {name: aiming.nearest_turn(self.robot.joints[name], math.radians(turn_deg), now[name])}
 
-    def check_clearance(self, route: Route) -> None:
+    def check_clearance(self, route: Route, with_tool: bool) -> None:
         """Refuse a free motion that dips below `min_height_m`, or further below than it starts."""
         elbow = len(self.robot.chain(self.robot.joints[self.joints("arm")[:3][-1]].child))
-        heights = np.concatenate([self._sweep(start, end)[:, elbow:, 2] for start, end in pairwise(route)]).min(axis=1)
+        sweep = np.concatenate([self._sweep(start, end, with_tool) for start, end in pairwise(route)])
+        heights = sweep[:, elbow:, 2].min(axis=1)
         if heights.min() < min(self._settings.min_height_m, heights[0] - 1e-6):
             raise Error(f"The arm would dip to a height of {heights.min():.3f} m, below min_height_m: aim higher.")
 
@@ -108,10 +126,13 @@ class Mechanism:
             durations.append(max(_PEAK_OVER_MEAN * max(needs), _SHORTEST_S))
         return list(np.cumsum(durations).tolist())
 
-    def _sweep(self, start: Positions, end: Positions) -> Array:
-        """The origins (steps, links, 3) of the links from the root to the camera, at even steps."""
-        camera = self._settings.camera_frame
+    def _sweep(self, start: Positions, end: Positions, with_tool: bool = True) -> Array:
+        """The origins (steps, links, 3) of the links from the root to the camera, and of the tool, at even steps."""
+        camera, tool = self._settings.camera_frame, self._settings.tool_frame
         names = self.robot.moving(camera)
         first, last = np.array([[stop[name] for name in names] for stop in (start, end)])
         rows = np.linspace(first, last, 2 + int(np.abs(last - first).max(initial=0) / _CHECKED_STEP))
-        return np.array([self.robot.poses(camera, dict(zip(names, row, strict=True)))[:, :3, 3] for row in rows])
+        tools = [tool] if with_tool and tool in self.robot.links and {*self.robot.moving(tool)} <= {*names} else []
+        stops = [dict(zip(names, row, strict=True)) for row in rows]
+        poses = [[*self.robot.poses(camera, stop), *(self.robot.pose(each, stop) for each in tools)] for stop in stops]
+        return np.array(poses)[..., :3, 3]

@@ -13,6 +13,10 @@ from turnsight_imaging.rigid import direction, transform, viewpoint
 _CHECKS_A_RING = 2
 # The object's middle must lie this share of the picture inside its edges.
 _MARGIN = 0.2
+# For each elevation over the mat: how far the camera steps aside, and its relative distance. Turns about one axis,
+# or one distance, would leave its mount open.
+_MAT_VIEWS = {40.0: (0.0, 1.1), 55.0: (-35.0, 0.85), 65.0: (35.0, 1.0)}
+_MAT_FIELD_M = 0.24
 
 
 @dataclass(frozen=True)
@@ -33,11 +37,12 @@ class Station:
     focal_px: float | None = None
     turn_deg: float | None = None
     check: bool = False
+    distance_m: float | None = None
 
 
 def stations(can: Abilities, settings: Sampling) -> list[Station]:
     """The whole recording in order, with the turntable as the fastest wheel and the arm as the slowest."""
-    focals = (settings.focal_lengths_px or (sum(can.focal_range_px) / 2,)) if can.focal_range_px else (None,)
+    focals = _focals(can, settings) or (None,)
     if can.waypoints is None:
         places = [Station(view_deg=(settings.azimuth_deg, up)) for up in settings.elevations_deg]
     else:
@@ -58,6 +63,26 @@ def stations(can: Abilities, settings: Sampling) -> list[Station]:
                 replace(ring, view_deg=(first + turn, up), check=check) for turn, check in steps[:: (-1) ** number]
             ]
     return planned
+
+
+def mat_stations(can: Abilities, settings: Sampling, shorter_side_px: int) -> list[Station]:
+    """Stations for calibration: at the widest zoom too, from far enough to see the mat, and from more sides."""
+    focals = tuple(sorted({can.focal_range_px[0], *_focals(can, settings)})) if can.focal_range_px else ()
+    fewer = replace(
+        settings, turns=4 if can.turntable else 8, elevations_deg=tuple(_MAT_VIEWS), focal_lengths_px=focals
+    )
+    planned = []
+    for each in stations(can, fewer):
+        if each.view_deg:
+            (azimuth_deg, up), (aside_deg, share) = each.view_deg, _MAT_VIEWS[each.view_deg[1]]
+            distance_m = max(settings.distance_m, _MAT_FIELD_M * (each.focal_px or 0) / shorter_side_px)
+            each = replace(each, view_deg=(azimuth_deg + aside_deg, up), distance_m=share * distance_m)
+        planned += [] if each.check else [each]
+    return planned
+
+
+def _focals(can: Abilities, settings: Sampling) -> tuple[float, ...]:
+    return (settings.focal_lengths_px or (sum(can.focal_range_px) / 2,)) if can.focal_range_px else ()
 
 
 def _ring(turns: int, stagger: float) -> list[tuple[float, bool]]:

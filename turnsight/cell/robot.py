@@ -1,8 +1,10 @@
 """A robot's joints, limits and forward kinematics, from its URDF."""
 
+import copy
 import math
+import warnings
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TypeAlias
 from xml.etree import ElementTree
 
@@ -59,6 +61,13 @@ class Robot:
         except (ElementTree.ParseError, KeyError, ValueError) as error:
             raise Error(f"The robot description is not a URDF with one root ({error}): run check_urdf on it.") from None
 
+    def with_origins(self, origins: Mapping[str, Pose]) -> "Robot":
+        """A copy with these joints moved."""
+        moved = copy.copy(self)
+        moved.joints = self.joints | {name: replace(self.joints[name], origin=pose) for name, pose in origins.items()}
+        moved._above = {joint.child: joint for joint in moved.joints.values()}
+        return moved
+
     def chain(self, link: str) -> list[Joint]:
         """The joints from the root to a link."""
         if link not in self.links:
@@ -85,6 +94,24 @@ class Robot:
     def pose(self, link: str, positions: Positions) -> Pose:
         """Root from link."""
         return np.asarray(self.poses(link, positions)[-1])
+
+
+def origin_attributes(origin: Pose) -> dict[str, str]:
+    """A joint's origin as URDF writes it."""
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Gimbal lock")  # The angles are right all the same.
+        angles = Rotation.from_matrix(origin[:3, :3]).as_euler("xyz")
+    return {name: " ".join(f"{x:.7f}" for x in row) for name, row in (("xyz", origin[:3, 3]), ("rpy", angles))}
+
+
+def urdf_with_origins(urdf: str, origins: Mapping[str, Pose]) -> str:
+    """The same description, with these joints moved."""
+    tree = ElementTree.fromstring(urdf.strip())
+    for joint in tree.findall("joint"):
+        if (name := joint.attrib["name"]) in origins:
+            joint[:] = [child for child in joint if child.tag != "origin"]
+            ElementTree.SubElement(joint, "origin", origin_attributes(origins[name]))
+    return ElementTree.tostring(tree, encoding="unicode")
 
 
 def _joint(element: ElementTree.Element) -> Joint:

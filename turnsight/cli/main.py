@@ -7,7 +7,7 @@ import click
 
 from turnsight_imaging.errors import Error
 
-COMMANDS: tuple[str, ...] = ("teach", "detect", "evaluate", "mat", "calibrate")
+COMMANDS: tuple[str, ...] = ("demo", "teach", "detect", "evaluate", "mat", "calibrate")
 
 
 class _Commands(click.Group):

@@ -26,7 +26,8 @@ from turnsight.ros.parameters import Parameters
 from turnsight.ros.running import in_thread, run
 from turnsight.ros.transforms import listen_to_tf
 from turnsight.sources.messages import decode_camera, stamp_ns
-from turnsight_imaging.arrays import Array
+from turnsight.sources.transform_buffer import decode_pose
+from turnsight_imaging.arrays import Array, Pose
 from turnsight_imaging.errors import Error
 from turnsight_imaging.rigid import transform
 
@@ -70,7 +71,7 @@ class CameraControlNode(Node):
         super().destroy_node()
 
     def _describe(self, urdf: String) -> None:
-        self._mechanism = Mechanism(Robot(urdf.data), self._settings)
+        self._mechanism, self._posture = Mechanism(Robot(urdf.data), self._settings), {}
         self._announce()
 
     def _announce(self) -> None:
@@ -131,30 +132,36 @@ class CameraControlNode(Node):
         await self._server.until(lambda: self._mechanism, PATIENCE_S)
         if (mechanism := self._mechanism) is None:
             raise Refusal("NOT_READY", "No robot_description has come: start robot_state_publisher.")
-        point, focal_px = np.zeros(3), goal.focal_px
+        target, focal_px = np.zeros(3), goal.focal_px
         now = await self._drive.ready(self._server, mechanism)
         if goal.aim in (goal.VIEWPOINT, goal.CENTRE) and goal.object_name:
-            point, focal_px = await self._find_object(goal, mechanism, now)
+            target, focal_px = await self._find_object(goal, mechanism, now)
         elif goal.aim in (goal.VIEWPOINT, goal.CENTRE):
-            point = await self._find_point(goal.target, mechanism)
+            at = goal.target.point
+            target = (await self._root_from(goal.target, mechanism) @ (at.x, at.y, at.z, 1))[:3]
+        elif goal.aim == goal.TOOL:
+            target = await self._root_from(goal.tool, mechanism) @ _checked_pose(goal.tool.pose)
         with refusing("UNREACHABLE"):
-            route = self._route(goal, point, focal_px, mechanism, now)
-        result.ended = to_header(await self._drive.follow(self._server, mechanism, route), "").stamp
+            route = self._route(goal, target, focal_px, mechanism, now)
+            times_s = mechanism.times(route)
+        if not goal.check_only:
+            result.ended = to_header(await self._drive.follow(self._server, mechanism, route, times_s), "").stamp
 
-    def _route(self, goal: Any, point: Array, focal_px: float, mechanism: Mechanism, now: dict[str, float]) -> Route:
+    def _route(self, goal: Any, target: Array, focal_px: float, mechanism: Mechanism, now: dict[str, float]) -> Route:
+        """`target` is a point, or for the tool a pose, in the root's frame."""
         # Every viewpoint is solved from the first posture, so that it always gives the same joint positions.
-        self._posture = self._posture or now
+        self._posture = self._posture or {name: now[name] for name in mechanism.aimers}
         if goal.aim == goal.WAYPOINT:
             stops = self._waypoints.way(goal.waypoint, now, mechanism.joints("arm"), mechanism.parts.get("head", []))
         elif goal.aim == goal.VIEWPOINT:
             view = goal.azimuth_deg, goal.elevation_deg, goal.distance_m
-            stops = [
-                mechanism.viewing(point, view, {**now, **{name: self._posture[name] for name in mechanism.aimers}})
-            ]
+            stops = [mechanism.viewing(target, view, now | self._posture)]
+        elif goal.aim == goal.TOOL:
+            stops = mechanism.reaching(target, now, goal.straight)
         elif goal.aim in (goal.CENTRE, goal.KEEP):
-            stops = [mechanism.centring(point, now) if goal.aim == goal.CENTRE else {}]
+            stops = [mechanism.centring(target, now) if goal.aim == goal.CENTRE else {}]
         else:
-            raise Error(f"aim is {goal.aim}: give KEEP, VIEWPOINT, WAYPOINT or CENTRE.")
+            raise Error(f"aim is {goal.aim}: give KEEP, VIEWPOINT, WAYPOINT, CENTRE or TOOL.")
         if goal.turn:
             stops[-1] |= mechanism.turning(goal.turn_deg, now)
         if focal_px:
@@ -163,15 +170,14 @@ class CameraControlNode(Node):
             stops[-1] |= {name: self._zoom.position(focal_px)}
         route = [now, *(now | stop for stop in stops)]
         if goal.aim != goal.WAYPOINT and set(stops[-1]) & set(mechanism.parts.get("arm", [])):
-            mechanism.check_clearance(route)
+            mechanism.check_clearance(route, with_tool=goal.aim != goal.TOOL)
         return route
 
-    async def _find_point(self, target: Any, mechanism: Mechanism) -> Array:
-        """A PointStamped in the root's frame."""
+    async def _root_from(self, stamped: Any, mechanism: Mechanism) -> Pose:
+        """The root from a message's frame, as of the latest joint states."""
         root, stamp = mechanism.robot.root, min(self._joints.stamps_ns[name] for name in mechanism.watched)
         with refusing("NO_TARGET"):
-            pose = await in_thread(self, lambda: self._tf.lookup(root, target.header.frame_id or root, stamp, 1))
-        return np.asarray(transform(np.array([[target.point.x, target.point.y, target.point.z]]), pose)[0])
+            return await in_thread(self, lambda: self._tf.lookup(root, stamped.header.frame_id or root, stamp, 1))
 
     async def _find_object(self, goal: Any, mechanism: Mechanism, now: dict[str, float]) -> tuple[Array, float]:
         """The middle of the named object in the root's frame, and the focal length to see it with."""
@@ -199,6 +205,13 @@ class CameraControlNode(Node):
             return point, goal.focal_px
         wanted_px = camera.focal_px * goal.fill / (size / self._zoom.cameras[0].size).max()
         return point, float(np.clip(wanted_px, *self._zoom.focal_range_px))
+
+
+def _checked_pose(pose: Any) -> Pose:
+    try:
+        return decode_pose(pose)
+    except ValueError:
+        raise Refusal("NO_TARGET", "The tool's orientation is no rotation: give a unit quaternion.") from None
 
 
 def main() -> None:

@@ -16,10 +16,12 @@ from trajectory_msgs.msg import JointTrajectory, JointTrajectoryPoint
 
 from turnsight.cell.motion import PARTS, Mechanism, Route
 from turnsight.cell.settings import Control
-from turnsight.ros.goals import Errand, GoalServer, Refusal, refusing
+from turnsight.ros.goals import Errand, GoalServer, Refusal
 from turnsight.sources.messages import NS_PER_S, stamp_ns
 
 PATIENCE_S = 5.0
+# A teach pendant's speed override may stretch a motion this many times.
+_SLOWEST = 10
 # As shares of a joint's range, or of a turn: where it counts as arrived, and as still from one state to the next.
 _ARRIVED, _STILL = 2e-3, 2e-5
 
@@ -89,10 +91,8 @@ class Drive:
             raise Refusal("NOT_READY", f"joint_states has no freshly stamped {name}: start its driver.")
         return {name: self._joints.positions[name] for name in mechanism.watched}
 
-    async def follow(self, server: GoalServer, mechanism: Mechanism, route: Route) -> int:
+    async def follow(self, server: GoalServer, mechanism: Mechanism, route: Route, times_s: list[float]) -> int:
         """Move along a route. Returns the stamp from which the joint states show it at rest."""
-        with refusing("UNREACHABLE"):
-            times_s = mechanism.times(route)
         # Planning held up the executor, so the joint states have to catch up.
         now = await self.ready(server, mechanism)
         if self._apart(mechanism, now, route[0]):
@@ -107,7 +107,9 @@ class Drive:
 
     async def _follow(self, server: GoalServer, mechanism: Mechanism, route: Route, times_s: list[float]) -> int:
         withdrawals, stamps_ns = self._withdrawals, self._joints.stamps_ns
-        deadline_ns = stamps_ns[mechanism.watched[0]] + (3 * times_s[-1] + PATIENCE_S) * NS_PER_S
+        # It must be overdue by both clocks, since a simulator's may run fast or slow.
+        allowed_s = _SLOWEST * times_s[-1] + PATIENCE_S
+        deadline, deadline_ns = time.monotonic() + allowed_s, stamps_ns[mechanism.watched[0]] + allowed_s * NS_PER_S
         errands = {
             part: server.send(self._clients[part], _goal(names, route, times_s))
             for part, names in mechanism.parts.items()
@@ -119,7 +121,7 @@ class Drive:
                 raise Refusal("STOPPED", "Motion was forbidden.")
             if stale := self._stale(mechanism):
                 raise Refusal("STOPPED", f"The state of {stale[0]} went stale: check its driver.")
-            if stamps_ns[mechanism.watched[0]] > deadline_ns:
+            if time.monotonic() > deadline and stamps_ns[mechanism.watched[0]] > deadline_ns:
                 raise Refusal("STOPPED", "The joints did not come to rest at the target: check the controllers.")
             finished = [_succeeded(part, errand) for part, errand in errands.items()]
             still = all(self._joints.steps[name] <= _STILL * _span(mechanism, name) for name in mechanism.watched)

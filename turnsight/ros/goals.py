@@ -39,8 +39,8 @@ def refusing(code: str) -> Iterator[None]:
 class Errand:
     """A goal sent to another node."""
 
-    def __init__(self, client: ActionClient, goal: Any) -> None:
-        self._answer, self._result, self._unwanted = client.send_goal_async(goal), Future(), False
+    def __init__(self, client: ActionClient, goal: Any, on_feedback: Callable[[Any], None] | None) -> None:
+        self._answer, self._result, self._unwanted = client.send_goal_async(goal, on_feedback), Future(), False
         self._answer.add_done_callback(self._follow)
         self._handle: Any = None
 
@@ -96,10 +96,13 @@ class GoalServer:
         """Publish feedback."""
         self._handle.publish_feedback(self._kind.Feedback(**feedback))
 
-    def send(self, client: ActionClient, goal: Any) -> Errand:
-        """Send a goal that is cancelled if this one ends first."""
+    def send(self, client: ActionClient, goal: Any, relay: bool = False) -> Errand:
+        """Send a goal that is cancelled if this one ends first. `relay` passes its progress on."""
         self._check()
-        self._errands = [*(errand for errand in self._errands if not errand.done), Errand(client, goal)]
+        self._errands = [
+            *(errand for errand in self._errands if not errand.done),
+            Errand(client, goal, self._relay if relay else None),
+        ]
         return self._errands[-1]
 
     async def until(self, condition: Callable[[], object], patience_s: float = float("inf")) -> bool:
@@ -112,6 +115,10 @@ class GoalServer:
         while self.busy and time.monotonic() < deadline:
             self._node.executor.spin_once(timeout_sec=_POLL_S)
         self._server.destroy()
+
+    def _relay(self, message: Any) -> None:
+        if self.busy:
+            self.report(stage=message.feedback.stage, done=message.feedback.done, total=message.feedback.total)
 
     def _check(self) -> bool:
         if self._closing or self._handle.is_cancel_requested:

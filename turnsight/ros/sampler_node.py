@@ -3,6 +3,7 @@
 import time
 from collections import deque
 from collections.abc import AsyncIterator
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -12,7 +13,7 @@ from rclpy.node import Node
 from std_srvs.srv import Trigger
 
 from turnsight.action import MoveCamera, Sample
-from turnsight.cell.plan import Abilities, Coverage, Station, is_in_view, stations
+from turnsight.cell.plan import Abilities, Coverage, Station, is_in_view, mat_stations, stations
 from turnsight.cell.recording import EmptyRecording, NoEmptyCell, ObjectRecording
 from turnsight.cell.settings import Sampling
 from turnsight.msg import CellState
@@ -75,9 +76,11 @@ class SamplerNode(Node):
 
     async def _record(self, goal: Any, result: Any) -> None:
         settings, stage = self._settings, "Recording the empty cell" if goal.empty_cell else "Recording views"
+        if goal.mat:
+            self._settings = settings = replace(settings, plain_backdrop=True, aim_height_m=0.0)
         try:
             recording = EmptyRecording(settings) if goal.empty_cell else ObjectRecording(goal.folder, settings)
-            async for view, stamp, check in self._watch() if settings.passive else self._tour(stage):
+            async for view, stamp, check in self._watch() if settings.passive else self._tour(stage, goal.mat):
                 await in_thread(self, partial(recording.add, view, stamp / NS_PER_S, check))
         except NoEmptyCell as error:
             raise Refusal("NO_EMPTY_CELL", str(error)) from None
@@ -88,25 +91,24 @@ class SamplerNode(Node):
         scene, checks, negatives = recording.finish()
         result.scenes, result.checks, result.negatives = [str(scene)], str(checks or ""), [*map(str, negatives)]
 
-    async def _tour(self, stage: str) -> AsyncIterator[tuple[View, int, bool]]:
+    async def _tour(self, stage: str, of_mat: bool) -> AsyncIterator[tuple[View, int, bool]]:
         """Move to each station, and yield its view, its stamp, and whether it is a check."""
-        if not await self._server.until(
-            lambda: self._states and self._mover.server_is_ready(), self._settings.patience_s
-        ):
+        settings = self._settings
+        if not await self._server.until(lambda: self._states and self._mover.server_is_ready(), settings.patience_s):
             raise Refusal("MOTION", "camera_control is not ready: start it with a robot description, or set passive.")
-        can = _abilities(self._states[0])
-        planned, reached = stations(can, self._settings), None
-        await self._first_view()  # A camera that doesn't work is found out before anything moves.
+        first, _ = await self._first_view()  # A camera that doesn't work is found out before anything moves.
+        can, reached = _abilities(self._states[0]), None
+        planned = mat_stations(can, settings, min(first.image.shape[:2])) if of_mat else stations(can, settings)
         for done, station in enumerate(planned):
             self._server.report(stage=stage, done=done, total=len(planned))
             moved = await self._move(self._goal(station, reached))
-            # An arm that circles the object is expected to miss its far side.
-            if moved.error_code == moved.UNREACHABLE and station.view_deg and not can.turntable:
+            # An arm that circles the object is expected to miss its far side, and any arm some places over the mat.
+            if moved.error_code == moved.UNREACHABLE and station.view_deg and (of_mat or not can.turntable):
                 continue
             if moved.error_code or not (moved.ended.sec or moved.ended.nanosec):
                 raise Refusal("MOTION", moved.message or "camera_control failed: its log says why.")
             reached, ended_ns = station, moved.ended.sec * NS_PER_S + moved.ended.nanosec
-            view, stamp = await self._view_after(ended_ns + round(self._settings.settle_s * NS_PER_S))
+            view, stamp = await self._view_after(ended_ns + round(settings.settle_s * NS_PER_S))
             if self._shows_object(view):
                 yield view, stamp, station.check
         self._server.report(stage=stage, done=len(planned), total=len(planned))
@@ -121,22 +123,23 @@ class SamplerNode(Node):
     def _goal(self, station: Station, reached: Station | None) -> Any:
         goal, settings = MoveCamera.Goal(), self._settings
         goal.target.header.frame_id, goal.target.point.z = settings.object_frame, settings.aim_height_m
-        if reached is None or (station.view_deg, station.waypoint) != (reached.view_deg, reached.waypoint):
+        if reached is None or replace(station, turn_deg=None, check=False) != replace(
+            reached, turn_deg=None, check=False
+        ):
             if station.view_deg:
-                goal.aim, goal.distance_m = goal.VIEWPOINT, settings.distance_m
+                goal.aim, goal.distance_m = goal.VIEWPOINT, station.distance_m or settings.distance_m
                 goal.azimuth_deg, goal.elevation_deg = map(float, station.view_deg)
             elif station.waypoint is not None:
                 goal.aim, goal.waypoint = goal.WAYPOINT, station.waypoint
             elif self._states[0].has_head:
                 goal.aim = goal.CENTRE
-        if reached is None or station.focal_px != reached.focal_px:
             goal.focal_px = float(station.focal_px or 0)
         goal.turn, goal.turn_deg = station.turn_deg is not None, float(station.turn_deg or 0)
         return goal
 
     async def _watch(self) -> AsyncIterator[tuple[View, int, bool]]:
         """Yield each view that is still and new, until none is missing or the user says so."""
-        coverage, stamp = Coverage(self._settings), await self._first_view()
+        coverage, (_, stamp) = Coverage(self._settings), await self._first_view()
         anchor, anchor_ns = np.zeros((4, 4)), 0
         self._server.report(stage=coverage.describe(), done=0, total=coverage.total)
         while len(coverage.missing_deg()) and not self._finished:
@@ -154,12 +157,12 @@ class SamplerNode(Node):
         assert isinstance(view.camera, Camera) and view.pose is not None
         return is_in_view(view.camera, view.image.shape[1::-1], view.pose, self._settings)
 
-    async def _first_view(self) -> int:
-        """The stamp of the first usable frame. Just after a start, TF and camera_info may lag behind the images."""
+    async def _first_view(self) -> tuple[View, int]:
+        """The first usable frame. Just after a start, TF and camera_info may lag behind the images."""
         deadline, stamp = time.monotonic() + self._settings.patience_s, -1
         while True:
             try:
-                return (await self._view_after(stamp))[1]
+                return await self._view_after(stamp)
             except Refusal as refusal:
                 if refusal.code not in ("NO_CALIBRATION", "NO_TRANSFORM") or time.monotonic() > deadline:
                     raise
@@ -184,8 +187,6 @@ class SamplerNode(Node):
 
 
 def _abilities(state: CellState) -> Abilities:
-    if not state.allowed:
-        raise Refusal("MOTION", f"{state.stop_reason} Check that the cell is clear, then call allow_motion.")
     if state.has_arm and not state.free_motion and not state.waypoint_count:
         raise Refusal("MOTION", "The arm has no waypoints: jog it round the object, and call teach_waypoint at each.")
     if not state.has_arm and not state.has_turntable:

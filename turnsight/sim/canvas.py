@@ -21,7 +21,7 @@ if sys.platform == "linux":
 
 import mujoco
 
-__all__ = ["Canvas", "add_solid", "mujoco", "prepare"]
+__all__ = ["Canvas", "add_solid", "mujoco", "prepare", "quaternion"]
 
 # The share of the room's light that comes from the far side. Without it, shaded faces of a plain part look alike.
 _FILL = 0.3
@@ -59,6 +59,13 @@ def add_solid(spec: Any, body: Any, solid: Solid) -> Any:
         inertia=mujoco.mjtMeshInertia.mjMESH_INERTIA_SHELL,
     )
     return body.add_geom(type=mujoco.mjtGeom.mjGEOM_MESH, meshname=name, material=name, contype=0, conaffinity=0)
+
+
+def quaternion(pose: Pose) -> Array:
+    """A pose's rotation, as MuJoCo orders it."""
+    wxyz = np.zeros(4)
+    mujoco.mju_mat2Quat(wxyz, pose[:3, :3].flatten())
+    return wxyz
 
 
 class Canvas:

@@ -131,6 +131,36 @@
     <axis xyz="0 0 1"/><limit lower="-4.7124" upper="4.7124" velocity="10" effort="1000"/>
   </joint>
 
+  <!-- A parallel-jaw gripper with a stroke of 85 mm. tool_point lies between its pads. -->
+  <link name="gripper">
+    <visual>
+      <origin xyz="0 0 0.055"/><geometry><box size="0.075 0.13 0.09"/></geometry><material name="black"/>
+    </visual>
+  </link>
+  <joint name="gripper_mount" type="fixed"><parent link="tool0"/><child link="gripper"/></joint>
+  <link name="left_finger">
+    <visual>
+      <origin xyz="0 0.006 0.135"/><geometry><box size="0.022 0.012 0.07"/></geometry><material name="steel"/>
+    </visual>
+  </link>
+  <joint name="left_finger_joint" type="prismatic">
+    <parent link="gripper"/><child link="left_finger"/>
+    <axis xyz="0 1 0"/><limit lower="0" upper="0.0425" velocity="0.05" effort="40"/>
+  </joint>
+  <link name="right_finger">
+    <visual>
+      <origin xyz="0 -0.006 0.135"/><geometry><box size="0.022 0.012 0.07"/></geometry><material name="steel"/>
+    </visual>
+  </link>
+  <joint name="right_finger_joint" type="prismatic">
+    <parent link="gripper"/><child link="right_finger"/>
+    <axis xyz="0 -1 0"/><limit lower="0" upper="0.0425" velocity="0.05" effort="40"/>
+  </joint>
+  <link name="tool_point"/>
+  <joint name="tool_point_joint" type="fixed">
+    <parent link="gripper"/><child link="tool_point"/><origin xyz="0 0 0.16"/>
+  </joint>
+
   <!-- The pan-tilt head hangs beside the flange. At zero it looks straight away from it. -->
   <link name="head_base">
     <visual>

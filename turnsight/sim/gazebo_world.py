@@ -22,7 +22,7 @@ from turnsight.cell.robot import Positions
 from turnsight.sim import gazebo_files
 from turnsight.sim.children import Child, stop_all
 from turnsight.sim.optics import lens_of
-from turnsight.sim.world import Cell, Moment, Scene
+from turnsight.sim.world import MAX_FORCE_N, Cell, Moment, Scene
 from turnsight_imaging.arrays import Image
 from turnsight_imaging.camera import Camera
 from turnsight_imaging.errors import Error
@@ -58,6 +58,8 @@ class GazeboWorld:
 
     def arrange(self, scene: Scene) -> None:
         """Start Gazebo with these objects, and wait until the joints are back in place."""
+        if scene.loose:
+            raise Error("Objects in Gazebo are fixed in place: pick in MuJoCo.")
         stop_all(self._children)
         folder = Path(self._folder.name)
         world = gazebo_files.write_world(folder, self._cell, scene, self._sensors, self._targets)
@@ -71,8 +73,8 @@ class GazeboWorld:
             if time.monotonic() > deadline:
                 raise Error("Gazebo's joints don't reach their targets: check the limits in the URDF.")
 
-    def advance(self, targets: Positions) -> Moment:
-        """Send the targets, and wait for a new frame."""
+    def advance(self, targets: Positions, grip_n: float = MAX_FORCE_N) -> Moment:
+        """Send the targets, and wait for a new frame. The fingers touch nothing."""
         self._targets = {name: targets[name] for name in self._targets}
         for servo, position in zip(self._servos, self._targets.values(), strict=True):
             servo.publish(Double(data=position))

@@ -9,8 +9,6 @@ from turnsight_imaging.arrays import Pose
 from turnsight_imaging.errors import Error
 from turnsight_imaging.rigid import rigid, rotation_about
 
-_GAP_M = 0.01
-
 
 def upright(solid: Solid, x_m: float = 0.0, y_m: float = 0.0, turn_deg: float = 0.0) -> Pose:
     """Table from object, for the solid standing on the plane z = 0."""
@@ -18,7 +16,10 @@ def upright(solid: Solid, x_m: float = 0.0, y_m: float = 0.0, turn_deg: float = 
 
 
 def scatter(
-    solids: Sequence[Solid], rng: np.random.Generator, half_size_m: tuple[float, float] = (0.18, 0.18)
+    solids: Sequence[Solid],
+    rng: np.random.Generator,
+    half_size_m: tuple[float, float] = (0.18, 0.18),
+    gap_m: float = 0.01,
 ) -> list[Pose]:
     """Table from object for each solid: upright, turned at random and apart, with its foot within a rectangle."""
     radii = np.array([solid.radius_m for solid in solids])
@@ -26,7 +27,7 @@ def scatter(
         places = np.zeros((0, 2))
         for count, radius in enumerate(radii):
             tries = rng.uniform(-1, 1, (100, 2)) * half_size_m
-            free = (np.linalg.norm(tries[:, None] - places, axis=-1) > radii[:count] + radius + _GAP_M).all(axis=1)
+            free = (np.linalg.norm(tries[:, None] - places, axis=-1) > radii[:count] + radius + gap_m).all(axis=1)
             if not free.any():
                 break
             places = np.vstack([places, tries[free.argmax()]])

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from turnsight.sim.canvas import Canvas, add_solid, mujoco, prepare
+from turnsight.sim.canvas import Canvas, add_solid, mujoco, prepare, quaternion
 from turnsight.sim.optics import Light, add_noise
 from turnsight.sim.solid import Solid, slab
 from turnsight.sim.textures import Colour
@@ -84,8 +84,7 @@ class Renderer:
         for index, (geom, pose) in enumerate(zip(self._geoms, world_from_objects, strict=True)):
             self._model.geom_group[geom] = _HIDDEN_GROUP if pose is None else 0
             if pose is not None:
-                self._data.mocap_pos[index] = pose[:3, 3]
-                mujoco.mju_mat2Quat(self._data.mocap_quat[index], pose[:3, :3].flatten())
+                self._data.mocap_pos[index], self._data.mocap_quat[index] = pose[:3, 3], quaternion(pose)
         mujoco.mj_kinematics(self._model, self._data)
         image = self._canvas.picture(self._data, camera, camera_from_world, light, self._shadows)
         labels = self._canvas.labels(self._data, camera, camera_from_world)

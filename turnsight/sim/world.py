@@ -1,6 +1,7 @@
 """What both simulators share: the cell's description, its pictures, its objects, and how they are driven."""
 
 from dataclasses import dataclass, field, replace
+from functools import lru_cache
 from pathlib import Path
 from typing import Protocol
 from xml.etree import ElementTree
@@ -9,6 +10,7 @@ import numpy as np
 
 from turnsight.cell.robot import Positions, Robot
 from turnsight.cell.zoom import Zoom
+from turnsight.mat import sheet
 from turnsight.sim import objects, textures
 from turnsight.sim.mesh_file import read_solid
 from turnsight.sim.optics import Light
@@ -17,13 +19,19 @@ from turnsight.sim.settings import Simulation
 from turnsight.sim.solid import Solid, disc, slab
 from turnsight_imaging.arrays import Image, Pose
 from turnsight_imaging.camera import Camera
+from turnsight_imaging.pictures import as_bgr
+from turnsight_imaging.rigid import rigid
 
 CELL_URDF = Path(__file__).with_name("cell.urdf")
-BENCH, TABLE_TOP = "bench", "table_top"
+BENCH, TABLE_TOP, GRIPPER = "bench", "table_top", "gripper"
+FINGERS = ("left_finger_joint", "right_finger_joint")
+MAX_FORCE_N = 40.0
+_PAPER_M = 0.0001
 BACKDROP = (150, 150, 145)
 # From the camera's side of the turntable, but not from behind the arm, whose shadow would fall there.
 _USUAL_LIGHT = Light(azimuth_deg=-35, elevation_deg=55)
-_BENCH_HALF_SIZE_M = (0.16, 0.13)
+# The half sizes of the region that objects are scattered in, and the gap between them: packed, and for picking.
+_PACKED, _LOOSE = ((0.16, 0.13), 0.01), ((0.19, 0.15), 0.04)
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,19 +45,21 @@ class Placement:
 
 @dataclass(frozen=True)
 class Scene:
-    """The objects in the cell, and its light."""
+    """The objects in the cell, and its light. `loose` objects on the bench obey gravity and the gripper."""
 
     placements: list[Placement] = field(default_factory=list)
     light: Light = _USUAL_LIGHT
+    loose: bool = False
 
 
 @dataclass(frozen=True, eq=False)
 class Moment:
-    """One frame, before the sensor's noise, and the joints' positions when it was exposed."""
+    """One frame, before the sensor's noise, with the joints' positions and the loose objects' poses on the bench."""
 
     stamp_ns: int
     positions: dict[str, float]
     image: Image
+    loose_poses: list[Pose] = field(default_factory=list)
 
 
 class World(Protocol):
@@ -58,8 +68,8 @@ class World(Protocol):
     def arrange(self, scene: Scene) -> None:
         """Replace the objects and the light."""
 
-    def advance(self, targets: Positions) -> Moment:
-        """Drive the joints to these positions, and go on to the next frame."""
+    def advance(self, targets: Positions, grip_n: float = MAX_FORCE_N) -> Moment:
+        """Drive the joints to these positions, the fingers with at most this force, and go on to the next frame."""
 
     def close(self) -> None:
         """Free all that it holds."""
@@ -102,23 +112,44 @@ class Cell:
         }
         return [Placement(solid, link, np.eye(4)) for link, solid in tops.items() if link in self.robot.links]
 
-    def scene(self, turntable: str, bench: list[str], seed: int, vary_light: bool, mesh_size_m: float = 0.0) -> Scene:
+    def scene(
+        self,
+        turntable: str,
+        bench: list[str],
+        seed: int,
+        vary_light: bool,
+        mesh_size_m: float = 0.0,
+        loose: bool = False,
+    ) -> Scene:
         """One object in the middle of the turntable, and others scattered on the bench."""
         rng, solids = np.random.default_rng(seed), [find_solid(name, mesh_size_m) for name in bench]
-        poses = scatter(solids, rng, _BENCH_HALF_SIZE_M)
+        poses = scatter(solids, rng, *(_LOOSE if loose else _PACKED))
         placements = [Placement(solid, BENCH, pose) for solid, pose in zip(solids, poses, strict=True)]
-        if turntable:
+        if turntable == "mat":
+            printed = slab(
+                "mat",
+                (sheet.SIZE_MM[0] / 1000, sheet.SIZE_MM[1] / 1000),
+                as_bgr(np.kron(sheet.pattern(), np.ones((6, 6), np.uint8))),
+            )
+            placements.insert(0, Placement(printed, self.settings.object_frame, rigid(np.eye(3), (0, 0, _PAPER_M))))
+        elif turntable:
             solid = find_solid(turntable, mesh_size_m)
             placements.insert(0, Placement(solid, self.settings.object_frame, upright(solid)))
-        for placement in placements:
-            self.robot.chain(placement.link)
-        return Scene(placements, Light.random(rng) if vary_light else _USUAL_LIGHT)
+        for link in (*(placement.link for placement in placements), *[GRIPPER] * loose):
+            self.robot.chain(link)
+        return Scene(placements, Light.random(rng) if vary_light else _USUAL_LIGHT, loose)
 
 
 def find_solid(name: str, mesh_size_m: float = 0.0) -> Solid:
     """A shipped object, or a mesh file, scaled to a longest side unless that is 0."""
     if not Path(name).suffix:
         return objects.generate(name)
-    solid = read_solid(Path(name).expanduser())
+    path = Path(name).expanduser()
+    return _scaled_mesh(path, path.stat().st_mtime_ns if path.is_file() else 0, mesh_size_m)
+
+
+@lru_cache(maxsize=32)
+def _scaled_mesh(path: Path, version: int, mesh_size_m: float) -> Solid:
+    solid = read_solid(path)
     scale = mesh_size_m / np.ptp(solid.vertices, axis=0).max() if mesh_size_m > 0 else 1
     return replace(solid, vertices=solid.vertices * scale)

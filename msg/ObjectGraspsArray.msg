@@ -1,0 +1,2 @@
+std_msgs/Header header   # the latest image's stamp, and the fixed frame
+ObjectGrasps[] objects

@@ -1,0 +1,1 @@
+"""`turnsight demo`: the whole cell on a simulator, scored against the simulator's truth."""
