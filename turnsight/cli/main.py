@@ -7,7 +7,7 @@ import click
 
 from turnsight_imaging.errors import Error
 
-COMMANDS: tuple[str, ...] = ("demo", "teach", "detect", "evaluate", "mat", "calibrate")
+COMMANDS = ("demo", "teach", "detect", "inspect", "evaluate", "reproduce", "mat", "calibrate")
 
 
 class _Commands(click.Group):
