@@ -43,7 +43,7 @@
   <exec_depend>python3-rosbags-pip</exec_depend>
   <exec_depend>python3-scipy</exec_depend>
   <exec_depend>python3-skimage</exec_depend>
-  <exec_depend>python3-sklearn</exec_depend>
+  <exec_depend>python3-sklearn</exec_depend> <!-- for threadpoolctl, which has no key -->
   <exec_depend>python3-trimesh-pip</exec_depend>
   <exec_depend>python3-yaml</exec_depend>
 
