@@ -21,7 +21,6 @@ from turnsight.ros.running import run
 from turnsight.ros.settings import Playing
 from turnsight.ros.transforms import TransformSender
 from turnsight.sources import Frame, Reading, read_frames
-from turnsight.sources.bags import Replay
 from turnsight.sources.calibration import read_calibration
 from turnsight.sources.files import naming
 from turnsight.sources.kinds import bag_files
@@ -95,6 +94,8 @@ class PlayerNode(Node):
         path, reading = Path(self._playing.source).expanduser(), Reading(topic=self._playing.topic or None)
         with naming(path):
             if self._playing.target_frame and bag_files(path):
+                from turnsight.sources.bags import Replay  # only bags need its libraries
+
                 replay = Replay(path, reading, with_motion=True)
                 self._bag_tf = replay.transforms
                 return iter(replay)

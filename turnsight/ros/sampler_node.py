@@ -39,8 +39,8 @@ class SamplerNode(Node):
 
     def __init__(self) -> None:
         super().__init__("sampler")
-        self._parameters = Parameters(self, Sampling, changeable=True)
-        self._settings, self._finished = self._parameters.values, False
+        self._sampling = Parameters(self, Sampling, changeable=True)
+        self._settings, self._finished = self._sampling.values, False
         self._images: deque[Any] = deque(maxlen=1)
         self._states: deque[CellState] = deque(maxlen=1)
         self._feed, self._tf = CameraFeed(self, lambda image: self._images.append(image)), listen_to_tf(self)
@@ -61,7 +61,7 @@ class SamplerNode(Node):
         return response
 
     async def _sample(self, goal: Any, result: Any) -> None:
-        self._settings, self._finished = self._parameters.values, False
+        self._settings, self._finished = self._sampling.values, False
         self._images.clear()
         self._feed.start()
         try:
