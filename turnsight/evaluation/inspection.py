@@ -4,7 +4,6 @@ import re
 
 import cv2
 import numpy as np
-from view_bubbles.reconstruction import reconstruct_view
 
 from turnsight.drawing import draw_axes
 from turnsight.evaluation.page import Html, gallery, page, picture, plot, plotting, section, table, tag, tiles
@@ -16,6 +15,7 @@ from turnsight_imaging.camera import Camera
 from turnsight_imaging.pictures import as_bgr, as_grey
 from turnsight_imaging.rigid import direction, look_at, rigid, spread_out, transform, unit, viewpoint
 from view_bubbles.centring import CentredView
+from view_bubbles.reconstruction import reconstruct_view
 
 _SIDE_PX = 320
 _GAP_DEG = 20  # From farther than this beyond the kept views, a pose is unlikely to be found.

@@ -9,6 +9,7 @@ import numpy as np
 from turnsight.sources.bags import Replay
 from turnsight.sources.frame import Frame, Reading, check_view_count
 from turnsight_imaging.arrays import Pose
+from turnsight_imaging.camera import Camera
 from turnsight_imaging.errors import Error
 from turnsight_imaging.progress import Progress
 from turnsight_imaging.rigid import look_at, rotation_angle_deg, viewpoint
@@ -79,12 +80,19 @@ def _place(frame: Frame, replay: Replay, reading: Reading) -> PlacedFrame | None
             pose = replay.transforms.lookup(frame.frame_id, reading.object_frame, frame.stamp_ns)
         except Error:
             return None
-        return PlacedFrame(frame, pose, metric=True)
+        return PlacedFrame(frame, pose, metric=True) if _looks_at_origin(frame.camera, pose) else None
     joints = [reading.joint] if reading.joint else [name for name in replay.joints if "turntable" in name.lower()]
     joints = joints or list(replay.joints)
     turn_deg = replay.joint_deg(joints[0], frame.stamp_ns) if len(joints) == 1 else None
     # As the object turns anticlockwise, the camera goes the other way round it.
     return None if turn_deg is None else PlacedFrame(frame, look_at(-turn_deg, 0, 1), metric=False)
+
+
+def _looks_at_origin(camera: Camera | None, pose: Pose) -> bool:
+    """False while the arm is on its way, or parked. The origin may lie a little outside, under the object."""
+    if camera is None or camera.size is None:
+        return True
+    return bool(pose[2, 3] > 0 and (np.abs(camera.project(pose[:3, 3]) / camera.size - 0.5) < 0.75).all())
 
 
 def _listed(names: Iterable[str]) -> str:

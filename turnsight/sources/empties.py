@@ -1,5 +1,6 @@
 """Pairing views with pictures of the empty cell."""
 
+import logging
 from dataclasses import replace
 from pathlib import Path
 
@@ -34,8 +35,11 @@ def cut_against(views: list[View], empties: list[Image], progress: Progress) -> 
     ]
 
 
-def matching_empties(views: list[View], source: Path, reading: Reading) -> list[Image]:
-    """For each view, the picture in a source that looks most like its background."""
+def cut_against_matching(views: list[View], source: Path, reading: Reading, progress: Progress) -> list[View]:
+    """The views with masks, each cut against the picture in a source that looks most like its background.
+
+    A few views with no such picture, such as a bag's from before the arm set out, are left out.
+    """
     frames: list[Frame] = []
     thumbnails: list[Array] = []
     for frame in read_frames(source, Reading(topic=reading.topic)):
@@ -44,15 +48,21 @@ def matching_empties(views: list[View], source: Path, reading: Reading) -> list[
             check_view_count(len(frames) + 1)
             frames.append(frame)
             thumbnails.append(thumbnail)
-    known, empties = np.array(thumbnails), []
+    known, matched, empties, unmatched = np.array(thumbnails), [], [], []
     for view in views:
         differences = known - _thumbnail(view.image)
         differences = np.abs(differences - np.median(differences, axis=1, keepdims=True))
         best = np.minimum(differences, _SAME_PLACE).mean(1).argmin()
         if np.median(differences[best]) > _SAME_PLACE:
-            raise Error(f"No picture in {source} has the background of {view.label}: take one from the same place.")
-        empties.append(frames[best].image)
-    return empties
+            unmatched.append(f"No picture in {source} has the background of {view.label}")
+        else:
+            matched.append(view)
+            empties.append(frames[best].image)
+    if len(unmatched) > len(views) / 8:
+        raise Error(f"{unmatched[0]}: take one from the same place.")
+    for problem in unmatched:
+        logging.getLogger(__name__).warning("%s, so that view is left out.", problem)
+    return cut_against(matched, empties, progress)
 
 
 def _thumbnail(picture: Image) -> Array:

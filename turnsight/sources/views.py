@@ -11,7 +11,7 @@ import numpy as np
 
 from turnsight.sources import bop, folders, mesh
 from turnsight.sources.calibration import camera_resized
-from turnsight.sources.empties import cut_against, matching_empties
+from turnsight.sources.empties import cut_against, cut_against_matching
 from turnsight.sources.files import naming
 from turnsight.sources.frame import Reading, check_view_count
 from turnsight.sources.frames import read_frames
@@ -93,11 +93,11 @@ def _separated(
         return views
     named = [each.empty_path for each in unread if isinstance(each, bop.Shot) and each.empty_path]
     if reading.empty:
-        return cut_against(views, matching_empties(views, Path(reading.empty).expanduser(), reading), progress)
+        return cut_against_matching(views, Path(reading.empty).expanduser(), reading, progress)
     if len(named) == len(views):
         return cut_against(views, list(map(cache(read_picture), named)), progress)
     if (path / bop.EMPTY).is_dir():
-        return cut_against(views, matching_empties(views, path / bop.EMPTY, reading), progress)
+        return cut_against_matching(views, path / bop.EMPTY, reading, progress)
     sample = bare[:: len(bare) // 20 + 1]
     if sum(has_plain_backdrop(view.image) for view in sample) < len(sample) / 4:
         raise Error(
