@@ -3,19 +3,17 @@
 from dataclasses import dataclass
 from functools import cache, cached_property
 
-import cv2
 import numpy as np
 from scipy.linalg import cholesky
 from scipy.linalg.lapack import strtri
 
-from gbf_recognition.clutter import dead_leaves
+from gbf_recognition.clutter import clutter_scenes
 from gbf_recognition.filters import Filter
-from turnsight_imaging.arrays import Array, Image
+from turnsight_imaging.arrays import Array
 from turnsight_imaging.pictures import as_grey
 
 # Added to each variance, as a share of it. More distrusts the finest detail.
 _RIDGE = 0.03
-_SCENES, _SCENE_PX = 4, 480
 
 
 @dataclass(frozen=True, eq=False)
@@ -70,24 +68,15 @@ def whitening(background: Background) -> Array:
 
 
 @cache
-def clutter_scenes() -> tuple[Image, ...]:
-    """Generated scenes, each at two scales and two quarter turns."""
-    rng = np.random.default_rng(0)
-    scenes = [dead_leaves(_SCENE_PX, rng) for _ in range(_SCENES)]
-    scenes += [cv2.resize(scene, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA) for scene in scenes]
-    return (*scenes, *(np.ascontiguousarray(np.rot90(scene)) for scene in scenes))
-
-
-@cache
-def clutter_cells(filter_: Filter) -> tuple[Array, ...]:
-    """The generated scenes, filtered."""
-    return tuple(filter_.apply(scene if filter_.colour else as_grey(scene)) for scene in clutter_scenes())
+def precision(background: Background) -> Array:
+    """(D, D): the inverse of a window's covariance."""
+    return np.asarray(whitening(background).T @ whitening(background))
 
 
 @cache
 def learn_background(filter_: Filter) -> Background:
     """The statistics of generated clutter under a filter."""
-    grids = clutter_cells(filter_)
+    grids = [filter_.apply(scene if filter_.colour else as_grey(scene)) for scene in clutter_scenes()]
     mean = np.concatenate([grid.reshape(-1, grid.shape[-1]) for grid in grids]).mean(0, dtype=float)
     side = max(len(grid) for grid in grids) + filter_.cells
     spectra = np.array([np.fft.rfft2(grid - mean, (side, side), axes=(0, 1)) for grid in grids], np.complex64)

@@ -1,5 +1,7 @@
 """Generated clutter, which serves as background and as negatives, so that no photographs need ship."""
 
+from functools import cache
+
 import cv2
 import numpy as np
 
@@ -8,6 +10,16 @@ from turnsight_imaging.arrays import Image
 _SIZES_PX = (3.0, 160.0)
 _SHAPES_PER_PIXEL = 0.004
 _OVERSAMPLING = 2
+_SCENES, _SCENE_PX = 4, 480
+
+
+@cache
+def clutter_scenes() -> tuple[Image, ...]:
+    """Generated scenes: four large ones, the same at half the size, and all of those a quarter turned."""
+    rng = np.random.default_rng(0)
+    scenes = [dead_leaves(_SCENE_PX, rng) for _ in range(_SCENES)]
+    scenes += [cv2.resize(scene, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA) for scene in scenes]
+    return (*scenes, *(np.ascontiguousarray(np.rot90(scene)) for scene in scenes))
 
 
 def dead_leaves(side_px: int, rng: np.random.Generator) -> Image:

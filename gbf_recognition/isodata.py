@@ -27,25 +27,23 @@ def isodata(patterns: Array, max_error: float, min_separation: float = 0.0, max_
         regrouped = _merge(patterns, _split(patterns, labels, max_error, max_clusters or len(patterns)), min_separation)
         if np.array_equal(regrouped, labels):
             break
-        labels = k_means(patterns, regrouped)
+        labels = k_means(patterns, cluster_means(patterns, regrouped))
     return labels
 
 
-def k_means(patterns: Array, labels: Array, rounds: int = 10) -> Array:
-    """Move patterns to the cluster with the nearest mean, until none moves. Empty clusters go."""
+def k_means(patterns: Array, means: Array, rounds: int = 4) -> Array:
+    """Each pattern's cluster (N,), after some rounds from the first `means` (M, D). Empty clusters go."""
     for _ in range(rounds):
-        moved = _renumbered(squared_distances(patterns, cluster_means(patterns, labels)).argmin(1))
-        if np.array_equal(moved, labels):
-            break
-        labels = moved
+        labels = _renumbered(squared_distances(patterns, means).argmin(1))
+        means = cluster_means(patterns, labels)
     return labels
 
 
 def cluster_means(values: Array, labels: Array) -> Array:
     """The mean (M, ...) of values (N, ...) in each cluster. Of patterns, these are the typical patterns."""
-    members = (labels == np.arange(labels.max() + 1)[:, None]).astype(values.dtype)
-    means = members / members.sum(1, keepdims=True) @ values.reshape(len(values), -1)
-    return np.asarray(means).reshape(-1, *values.shape[1:])
+    counts = np.bincount(labels)
+    sums = np.add.reduceat(values[np.argsort(labels, kind="stable")], np.cumsum(counts) - counts)
+    return np.asarray(sums.T / counts.astype(sums.dtype)).T
 
 
 def _split(patterns: Array, labels: Array, max_error: float, max_clusters: int) -> Array:

@@ -5,45 +5,56 @@ compromise, and the number of Gaussians, to the user. Here both follow from one 
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
-from gbf_recognition.background import clutter_scenes, learn_background
+from gbf_recognition.background import learn_background
+from gbf_recognition.clutter import clutter_scenes
 from gbf_recognition.filters import Filter
 from gbf_recognition.isodata import cluster_means, isodata
 from gbf_recognition.network import combination_factors, gaussians, squared_distances
-from gbf_recognition.operator import Operator, tone_emphasis, vectors
-from gbf_recognition.patterns import cut_patterns, pixels_a_radius, vary
+from gbf_recognition.operator import Operator, vectors
+from gbf_recognition.parts import part_circles
+from gbf_recognition.patterns import pixels_a_radius, vary
 from gbf_recognition.scan import Scanner
 from turnsight_imaging.arrays import Array, Image
 from turnsight_imaging.pictures import as_bgr, as_grey
 from turnsight_imaging.pyramid import Pyramid
-from turnsight_imaging.rigid import unit
+from turnsight_imaging.rigid import spread_out, unit
 
-# A typical pattern is a mean over this many variations of a view, at least, so that no background shows.
-_COPIES = 48
-_MOST_POSITIVES = 1200
-_MOST_MINERS, _NEGATIVES_A_SCENE = 64, 50
+# A crop's pattern is a mean over this many variations, so that no one background shows in it.
+_COPIES = 40
+_POSITIVES, _NEGATIVES_A_SCENE = 1200, 60
+# Parts are cut from no more views than this. More would slow the scan, for little gain.
+_MOST_VIEWS_WITH_PARTS = 72
 # The candidates: ISODATA's largest errors, and supports as multiples of each centre's own spread.
-_MAX_ERRORS = (0.45, 0.37, 0.3)
+_MAX_ERRORS = (0.45, 0.33)
 _SUPPORTS = (0.2, 0.27, 0.35, 0.5, 0.7)
 _REGULARISATION = 1e-2
 _HELD_OUT_EVERY = 5
 # With fewer views than this, none can be spared. Other variations of the same views stand in.
 _FEWEST_TO_HOLD_OUT = 30
+# ISODATA works on this many principal components of the patterns.
+_CLUSTERED_RANK = 96
+_WHOLE = np.array([0.0, 0.0, 1.0])
 
 
 @dataclass(frozen=True, eq=False)
-class _Samples:
-    """What is learned from: each view's mean pattern and cover, and vectors with their targets."""
+class _Crops:
+    """Wholes and parts of the views.
 
-    means: Array
-    covers: Array
+    Attributes:
+        views: (N,): which view each is from.
+        operator: One with a centre for each of them.
+        positives: (N, copies, cells, cells, channels): single variations of each.
+        places: (N, any): the vectors that they are clustered by.
+    """
+
+    views: Array
+    operator: Operator
+    positives: Array
     places: Array
-    vectors: Array
-    targets: Array
-    held_out: Array
 
 
 def learn_operator(
@@ -63,92 +74,93 @@ def learn_operator(
         filter_: The filter step.
         tags: (V, any): views with distant tags don't share a centre, however alike they look.
         negatives: Pictures without the object, whose windows should give 0.
-        max_centres: The most Gaussians.
+        max_centres: The most Gaussians. Parts get those that the whole views leave over.
 
     Returns:
         The operator, and for each centre the index of its most typical view.
     """
-    samples = _gather(cut_outs, radius_px, filter_, tags, negatives)
-    everything = np.arange(len(cut_outs))
-    taught = everything[~_held_out_views(len(cut_outs))]
-    trials = {}
+    crops = _crops(cut_outs, radius_px, filter_, np.zeros((len(cut_outs), 0)) if tags is None else tags, max_centres)
+    shown, against = np.concatenate(list(crops.positives)), _hard_negatives(crops.operator, negatives)
+    samples = vectors(np.concatenate([shown, against]), filter_, crops.operator.background)
+    targets = np.repeat([1.0, 0.0], [len(shown), len(against)])
+
+    tested, taught = np.arange(len(samples)) % _HELD_OUT_EVERY == 0, np.ones(len(crops.views), bool)
+    if len(cut_outs) >= _FEWEST_TO_HOLD_OUT:
+        taught = np.random.default_rng(0).permutation(len(cut_outs))[crops.views] % _HELD_OUT_EVERY > 0
+        tested[: len(shown)] = (~taught).repeat(crops.positives.shape[1])
+    lengths = {}
     for max_error in _MAX_ERRORS:
-        labels = isodata(samples.places[taught], max_error, max_error / 2, max_centres)
-        squared, spreads = _distances(samples, taught, labels, filter_)
+        trial, _ = _clustered(crops, np.flatnonzero(taught), max_error, max_centres)
+        squared, spreads = _distances(trial, samples, targets)
         for support in _SUPPORTS:
-            trials[max_error, support] = _description_length(gaussians(squared, support * spreads), samples)
-    max_error, support = min(trials, key=trials.__getitem__)
+            lengths[max_error, support] = _description_length(gaussians(squared, support * spreads), targets, tested)
+    max_error, support = min(lengths, key=lengths.__getitem__)
 
-    labels = isodata(samples.places, max_error, max_error / 2, max_centres)
-    squared, spreads = _distances(samples, everything, labels, filter_)
-    weights = _weights(gaussians(squared, support * spreads), samples.targets)
-    patterns, covers = (cluster_means(each, labels).astype(np.float16) for each in (samples.means, samples.covers))
-    operator = Operator(filter_, learn_background(filter_), patterns, covers, support * spreads, weights)
-    return operator, squared_distances(samples.places, cluster_means(samples.places, labels)).argmin(0)
+    operator, typical = _clustered(crops, np.arange(len(taught)), max_error, max_centres)
+    squared, spreads = _distances(operator, samples, targets)
+    weights = _weights(gaussians(squared, support * spreads), targets)
+    return replace(operator, supports=support * spreads, weights=weights), crops.views[typical]
 
 
-def _held_out_views(count: int) -> Array:
-    return np.asarray(
-        (np.random.default_rng(0).permutation(count) % _HELD_OUT_EVERY == 0) & (count >= _FEWEST_TO_HOLD_OUT)
-    )
-
-
-def _gather(
-    cut_outs: Sequence[Image], radius_px: float, filter_: Filter, tags: Array | None, negatives: Sequence[Image]
-) -> _Samples:
+def _crops(
+    cut_outs: Sequence[Image], radius_px: float, filter_: Filter, tags: Array, max_centres: int | None
+) -> _Crops:
     rng, background = np.random.default_rng(0), learn_background(filter_)
-    each = int(np.clip(_MOST_POSITIVES // len(cut_outs), 2, _COPIES))
-    copies = _COPIES * (2 if len(cut_outs) < 100 else 1)
+    cuts = [(view, _WHOLE) for view in range(len(cut_outs))]
+    for view in spread_out(tags, _MOST_VIEWS_WITH_PARTS):
+        parts = [(view, circle) for circle in part_circles(cut_outs[view], radius_px)]
+        cuts += parts if max_centres is None or len(cuts) + len(parts) <= max_centres else []
+    each, pictures = int(np.clip(_POSITIVES // len(cuts), 2, _COPIES // 2)), [Pyramid(each) for each in cut_outs]
     means, covers, positives = [], [], []
-    for cut_out in cut_outs:
-        patterns, cover = vary(cut_out, radius_px, copies + each, clutter_scenes(), filter_, rng)
+    for view, circle in cuts:
+        middle = (len(cut_outs[view]) - 1) / 2
+        patterns, cover = vary(pictures[view], circle * radius_px + (middle, middle, 0), _COPIES + each, filter_, rng)
         means.append(patterns[each:].mean(0))
         covers.append(cover)
         positives.append(patterns[:each].copy())
-    against = vectors(_hard_negatives(np.array(means), np.array(covers), filter_, negatives), filter_, background)
-    shown = vectors(np.concatenate(positives), filter_, background)
-    held_out = np.arange(len(shown) + len(against)) % _HELD_OUT_EVERY == 0
-    if len(cut_outs) >= _FEWEST_TO_HOLD_OUT:
-        held_out[: len(shown)] = _held_out_views(len(cut_outs)).repeat(each)
-    shapes = unit(background.whiten(np.array(means)))
-    places = shapes if tags is None else np.hstack([shapes, tags.astype(np.float32)])
-    targets = np.repeat([1.0, 0.0], [len(shown), len(against)])
-    return _Samples(np.array(means), np.array(covers), places, np.vstack([shown, against]), targets, held_out)
+    views, circles = (np.array(each) for each in zip(*cuts, strict=True))
+    ones = np.ones(len(cuts))
+    operator = Operator(filter_, background, np.array(means), np.array(covers), circles, ones, ones)
+    shapes = unit(background.whiten(operator.patterns))
+    left, strengths, _ = np.linalg.svd(shapes, full_matrices=False)
+    places = np.hstack([(left * strengths)[:, :_CLUSTERED_RANK], tags[views], 2 * circles], dtype=np.float32)
+    return _Crops(views, operator, np.array(positives), places)
 
 
-def _hard_negatives(means: Array, covers: Array, filter_: Filter, scenes: Sequence[Image]) -> Array:
-    """The patterns that look most like the views, in generated clutter and in the user's scenes."""
-    some = np.random.default_rng(0).permutation(len(means))[:_MOST_MINERS]
-    ones = np.ones(len(some))
-    scanner = Scanner([Operator(filter_, learn_background(filter_), means[some], covers[some], ones, ones)], 0)
+def _hard_negatives(operator: Operator, scenes: Sequence[Image]) -> Array:
+    """The patterns that look most like the object, in generated clutter and in the user's scenes."""
+    scanner, filter_ = Scanner([operator], 0), operator.filter
     found: list[Array] = []
-    for scene in (*clutter_scenes(), *scenes):
-        picture = Pyramid(as_bgr(scene) if filter_.colour else as_grey(scene))
-        side = max(scene.shape[:2])
+    for scene in (*clutter_scenes()[::2], *scenes):
+        picture, side = Pyramid(as_bgr(scene) if filter_.colour else as_grey(scene)), max(scene.shape[:2])
         peaks = scanner.scan(picture, max(pixels_a_radius(filter_), side / 32), side / 2, _NEGATIVES_A_SCENE)
-        found.extend(cut_patterns(picture, peaks.windows, filter_) if len(peaks.windows) else [])
+        found += [peak.pattern for peak in peaks]
     return np.array(found)
 
 
-def _distances(samples: _Samples, views: Array, labels: Array, filter_: Filter) -> tuple[Array, Array]:
-    """The samples' squared distances (N, M) from the clusters of some views, and each cluster's spread (M,)."""
-    centres = vectors(cluster_means(samples.means[views], labels), filter_, learn_background(filter_))
-    squared = squared_distances(
-        samples.vectors, centres, tone_emphasis(cluster_means(samples.covers[views], labels), filter_)
-    )
-    # A centre's spread is how far the positives nearest to it lie.
-    positives = np.sort(squared[samples.targets > 0], axis=0)
-    return squared, np.sqrt(positives[: max(len(positives) // len(centres), 1)].mean(0))
+def _clustered(crops: _Crops, used: Array, max_error: float, max_centres: int | None) -> tuple[Operator, Array]:
+    """An operator of the typical patterns of some crops, with no weights yet, and each one's most typical crop."""
+    places, each = crops.places[used], crops.operator
+    labels = isodata(places, max_error, max_error / 2, max_centres)
+    typical = used[squared_distances(places, cluster_means(places, labels)).argmin(0)]
+    patterns, covers = (cluster_means(part[used], labels).astype(np.float16) for part in (each.patterns, each.covers))
+    ones = np.ones(len(typical))
+    return Operator(each.filter, each.background, patterns, covers, each.circles[typical], ones, ones), typical
+
+
+def _distances(operator: Operator, samples: Array, targets: Array) -> tuple[Array, Array]:
+    """The samples' squared distances (N, M) from the centres, and how far (M,) the nearest positives lie."""
+    squared = squared_distances(samples, operator.network.centres, operator.network.emphasis)
+    positives = np.sort(squared[targets > 0], axis=0)
+    return squared, np.sqrt(positives[: max(len(positives) // squared.shape[1], 1)].mean(0))
 
 
 def _weights(similarities: Array, targets: Array) -> Array:
-    scale = np.square(similarities).sum(0).mean()
-    return combination_factors(similarities, targets, _REGULARISATION * scale)
+    return combination_factors(similarities, targets, _REGULARISATION * np.square(similarities).sum(0).mean())
 
 
-def _description_length(similarities: Array, samples: _Samples) -> float:
-    """Rissanen's two-part code, in nats: the errors on held-out samples, and the weights."""
-    tested = samples.held_out
-    weights = _weights(similarities[~tested], samples.targets[~tested])
-    errors = np.clip(similarities[tested] @ weights, 0, 1) - samples.targets[tested]
+def _description_length(similarities: Array, targets: Array, tested: Array) -> float:
+    """Rissanen's two-part code, in nats: the errors, as large as on held-out samples, and the weights."""
+    weights = _weights(similarities[~tested], targets[~tested])
+    errors = np.clip(similarities[tested] @ weights, 0, 1) - targets[tested]
     return float(len(tested) * np.log(np.square(errors).mean() + 1e-6) + len(weights) * np.log(len(tested))) / 2

@@ -51,11 +51,12 @@ def gaussians(squared: Array, supports: Array) -> Array:
 def combination_factors(similarities: Array, targets: Array, regularisation: float = 0.0) -> Array:
     """The weights w that minimise ‖Aw − h‖² + λ‖w‖². With λ = 0 this is equation 5, the pseudo-inverse.
 
-    It goes by the SVD, since AᵀA is ill-conditioned at large support.
+    AᵀA is ill-conditioned at large support, so it is solved in double precision and never with quite no ridge.
     """
-    left, strengths, right = np.linalg.svd(similarities.astype(float), full_matrices=False)
-    floor = np.square(1e-7 * strengths[0]) + 1e-300
-    return np.asarray(right.T @ (strengths / (strengths**2 + regularisation + floor) * (left.T @ targets)))
+    rows = similarities.astype(float)
+    normal = rows.T @ rows
+    ridge = regularisation + 1e-13 * np.trace(normal) + 1e-100
+    return np.asarray(np.linalg.solve(normal + ridge * np.eye(len(normal)), rows.T @ targets))
 
 
 def fit_network(

@@ -24,6 +24,7 @@ class Operator:
         background: The clutter that distances are measured against.
         patterns: (M, cells, cells, channels): the typical patterns.
         covers: (M, cells, cells): the share of each cell that the object covers in them.
+        circles: (M, 3): x, y and radius of what each shows, in radii of the whole object's circle.
         supports: (M,): their Gaussians' σ.
         weights: (M,): their combination factors.
     """
@@ -32,6 +33,7 @@ class Operator:
     background: Background
     patterns: Array
     covers: Array
+    circles: Array
     supports: Array
     weights: Array
 

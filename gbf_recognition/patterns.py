@@ -5,16 +5,19 @@ circle around the object in pixels, and its clockwise turn in radians.
 """
 
 from collections.abc import Sequence
+from functools import cache
 
 import cv2
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 
+from gbf_recognition.clutter import clutter_scenes
 from gbf_recognition.filters import Filter
 from turnsight_imaging.arrays import Array, Image
 from turnsight_imaging.pictures import as_bgr, as_grey
 from turnsight_imaging.pyramid import Pyramid
 
-FILL = 0.92
+FILL = 1.0
 """The share of a pattern's side that the object's circle spans."""
 
 ZOOM_STEP = 1.2
@@ -36,44 +39,47 @@ def cut_patterns(picture: Pyramid, windows: Array, filter_: Filter) -> Array:
     """The patterns in windows (N, 4) of a picture, turned upright."""
     steps = windows[:, 2] / pixels_a_radius(filter_)
     patches = [picture.sample(pixels, step) for pixels, step in zip(_pixels(windows, filter_), steps, strict=True)]
-    return _filtered(np.array(patches), filter_)
+    return _filtered(np.concatenate(patches), filter_)
 
 
 def vary(
-    cut_out: Image, radius_px: float, copies: int, scenes: Sequence[Image], filter_: Filter, rng: np.random.Generator
+    cut_out: Pyramid, circle: Array, copies: int, filter_: Filter, rng: np.random.Generator
 ) -> tuple[Array, Array]:
     """Patterns of one view under random shift, zoom, roll, light and background.
 
     Args:
-        cut_out: The view with the object in the middle, and its cover as a last channel.
-        radius_px: The radius of the object's circle there.
+        cut_out: The view, with the object's cover as a last channel.
+        circle: x, y and radius of what the patterns show, in its pixels.
         copies: How many patterns to make.
-        scenes: Pictures that the backgrounds are cut from.
         filter_: The filter step.
         rng: The source of chance.
 
     Returns:
         The patterns, and the share (cells, cells) of each cell that the object covered.
     """
-    step = radius_px / pixels_a_radius(filter_)
+    step = circle[2] / pixels_a_radius(filter_)
     spread = rng.uniform(-0.5, 0.5, (copies, 4))
-    shifts = (len(cut_out) - 1) / 2 + spread[:, :2] * step * filter_.cell_px
-    windows = np.column_stack([shifts, radius_px * ZOOM_STEP ** spread[:, 2], ROLL_STEP * spread[:, 3]])
-    pixels = _pixels(windows, filter_)
+    shifted = circle[:2] + spread[:, :2] * step * filter_.cell_px
+    pixels = _pixels(
+        np.column_stack([shifted, circle[2] * ZOOM_STEP ** spread[:, 2], ROLL_STEP * spread[:, 3]]), filter_
+    )
     side = pixels.shape[-1]
-    drawn = Pyramid(cut_out).sample(pixels.swapaxes(0, 1).reshape(2, -1, side), step)
-    cover = drawn[..., -1].reshape(copies, side, side, 1) / np.float32(255)
+    *colours, cover = cv2.split(cut_out.sample(pixels.swapaxes(0, 1).reshape(2, -1, side), step))
     convert = as_bgr if filter_.colour else as_grey
-    colours = convert(np.ascontiguousarray(drawn[..., :-1]).squeeze()).reshape(copies, side, side, -1)
+    planes = np.array(cv2.split(convert(cv2.merge(colours)))).reshape(-1, copies, side, side)
 
-    ramp = np.linspace(-0.5, 0.5, side)
-    light = rng.normal(0, _SIDE_LIGHT, (2, copies, 1, 1, 1))
-    gain = np.exp(rng.normal(0, _GAIN, (copies, 1, 1, 1)) + light[0] * ramp[:, None] + light[1] * ramp[:, None, None])
-    tint = np.exp(rng.normal(0, _TINT, (copies, 1, 1, colours.shape[-1])))
-    lit = np.minimum(colours * gain.astype(np.float32) * tint.astype(np.float32), 255)
-    behind = np.array([convert(_random_square(scenes, side, rng)) for _ in range(copies)]).reshape(colours.shape)
-    patterns = _filtered((behind + cover * (lit - behind)).astype(np.uint8), filter_)
-    share = cv2.resize(cover.mean(0), (filter_.cells + 2,) * 2, interpolation=cv2.INTER_AREA)
+    ramp = np.linspace(-0.5, 0.5, side, dtype=np.float32)
+    exposure, across, down = rng.standard_normal((3, copies, 1, 1), np.float32)
+    tint = _TINT * rng.standard_normal((len(planes), copies, 1, 1), np.float32)
+    gain = np.exp(_GAIN * exposure + tint + _SIDE_LIGHT * across * ramp) * np.exp(_SIDE_LIGHT * down * ramp[:, None])
+    lit = cv2.merge([cv2.convertScaleAbs(plane.reshape(-1, side)) for plane in planes * gain])
+    squares = _clutter_squares(side)
+    behind = convert(squares[rng.integers(len(squares), size=copies)].reshape(-1, side, 3))
+    cover = cover / np.float32(255)
+    patterns = _filtered(cv2.blendLinear(lit, behind, cover, 1 - cover), filter_)
+    share = cv2.resize(
+        cover.reshape(copies, side, side).mean(0), (filter_.cells + 2,) * 2, interpolation=cv2.INTER_AREA
+    )
     return patterns, share[1:-1, 1:-1]
 
 
@@ -100,12 +106,13 @@ def _pixels(windows: Array, filter_: Filter) -> Array:
     return np.stack([(x + cos * line) - sin * line[:, None], (y + sin * line) + cos * line[:, None]], axis=1)
 
 
-def _filtered(patches: Array, filter_: Filter) -> Array:
-    cells = filter_.apply(np.concatenate(list(patches)).squeeze())
-    return cells.reshape(len(patches), filter_.cells + 2, filter_.cells + 2, -1)[:, 1:-1, 1:-1]
+def _filtered(column: Image, filter_: Filter) -> Array:
+    """The patterns of square patches that are stacked into one tall picture."""
+    cells = filter_.apply(column)
+    return cells.reshape(-1, filter_.cells + 2, *cells.shape[1:])[:, 1:-1, 1:-1]
 
 
-def _random_square(scenes: Sequence[Image], side: int, rng: np.random.Generator) -> Image:
-    scene = scenes[int(rng.integers(len(scenes)))]
-    top, left = rng.integers(scene.shape[0] - side + 1), rng.integers(scene.shape[1] - side + 1)
-    return scene[top : top + side, left : left + side]
+@cache
+def _clutter_squares(side: int) -> Array:
+    scenes = (sliding_window_view(scene, (side, side, 3))[:: side // 2, :: side // 2] for scene in clutter_scenes())
+    return np.concatenate([squares.reshape(-1, side, side, 3) for squares in scenes])

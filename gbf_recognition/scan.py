@@ -1,71 +1,66 @@
 """The sliding-window scan: every operator at every place, size and roll.
 
-Three passes narrow it down. A coarse sieve looks at every other cell, a fine sieve at the places that
-pass, and the operators themselves at the peaks.
+Four passes narrow it down, each more exact than the last. A coarse sieve of merged centres looks at
+every other cell. At the places that pass, a fine sieve picks the likely centres, and their templates pick
+the exact window. The operators themselves then answer at the peaks.
 """
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import cv2
 import numpy as np
-from numpy.lib.stride_tricks import sliding_window_view
 
 from gbf_recognition.background import halved
-from gbf_recognition.isodata import cluster_means, isodata
+from gbf_recognition.isodata import cluster_means, k_means
+from gbf_recognition.levels import Level, all_windows, zoom_levels
 from gbf_recognition.operator import Operator, vectors
-from gbf_recognition.patterns import ROLL_STEP, ZOOM_STEP, cut_patterns, pixels_a_radius, rolled
-from gbf_recognition.sieve import extended, make_sieve
+from gbf_recognition.patterns import ROLL_STEP, cut_patterns, rolled
+from gbf_recognition.sieve import Templates, extended, make_sieve, make_templates
 from turnsight_imaging.arrays import Array
 from turnsight_imaging.pyramid import Pyramid
 
 # Each of these trades time for the chance that a faint or half-hidden object gets through.
-_COARSE_RANK, _COARSE_CENTRES, _PLACES = 48, 256, 300
-_FINE_RANK = 96
+_COARSE_RANK, _COARSE_CENTRES, _PLACES = 48, 256, 360
+_FINE_RANK, _CENTRES_A_PLACE = 96, 10
 # Beside a better place, a place passes only if it scores within this much of it.
 _PLACE_MARGIN = 0.15
-# How far a window may hang over the frame's edge, in cells.
-_OVERHANG = 2
-# Windows are scored in batches of this many, which stay in the processor's cache.
-_BATCH = 1024
-_CHOICES = 12
-_VALUE_WEIGHT = 0.5
+# The sieves are fitted to this many of the rolled centres.
+_EXAMPLES = 1536
+# The centres are dealt into this many hands, and only each hand's best is ranked.
+_HANDS = 96
+# Windows and places are scored in batches of these sizes, which stay in the processor's cache.
+_WINDOW_BATCH, _PLACE_BATCH = 512, 24
 _QUARTERS = np.array([(0, 0), (0, 1), (1, 0), (1, 1)])
+# Hits of one operator are one peak if their middles and radii differ by less than these shares of the radius.
+_PEAK_REACH, _PEAK_ZOOM = 0.45, 0.3
+_HITS_A_PEAK = 32
+# Nearly every object scores this, and few places in clutter do. Such peaks are given beyond the number asked for.
+_PROMISING, _MOST_PROMISING = 1.7, 100
+# What a recognition value of 1 adds to a peak's score.
+_VALUE_WEIGHT = 0.5
 
 
 @dataclass(frozen=True, eq=False)
-class Peaks:
-    """N windows that may hold an object, the likeliest first.
+class Peak:
+    """A place where an operator answers, with the K centres that hit there, the best first.
 
     Attributes:
-        circles: (N, 3): x, y and radius.
-        operators: (N,): the index of the operator that answered.
-        centres: (N, K): its centres that fit best, the best first.
-        rolls: (N, K): the roll at which each of them does.
-        values: (N,): its recognition value.
+        operator: The operator's index.
+        centres: (K,): the centres' indices in it.
+        windows: (K, 4): x, y, radius and roll of the whole object, as each hit has it.
+        scores: (K,): how promising each hit is. Scores of different operators can be compared.
+        pattern: The pattern in the best hit's own window, which may hold only a part.
+        value: The operator's recognition value for that pattern.
     """
 
-    circles: Array
-    operators: Array
+    operator: int
     centres: Array
-    rolls: Array
-    values: Array
-
-    @property
-    def windows(self) -> Array:
-        """(N, 4): the circles with their best rolls."""
-        return np.column_stack([self.circles, self.rolls[:, 0]])
-
-
-@dataclass(frozen=True, eq=False)
-class _Level:
-    """The picture's cells at one zoom, with the pixel of the first window's middle and the pixels a cell."""
-
-    cells: Array
-    origin: Array
-    stride: Array
-    radius: float
+    windows: Array
+    scores: Array
+    pattern: Array
+    value: float
 
 
 class Scanner:
@@ -73,116 +68,149 @@ class Scanner:
 
     def __init__(self, operators: Sequence[Operator], max_roll: float) -> None:
         self._operators, self._filter, background = operators, operators[0].filter, operators[0].background
-        count = max(math.ceil(2 * max_roll / ROLL_STEP - 1e-6), 1)
-        self._rolls = (2 * (np.arange(count) + 0.5) / count - 1) * max_roll
-        if max_roll >= np.pi:
-            self._rolls -= self._rolls[count // 2]
+        rolls = _rolls(max_roll)
+        counts = [len(each.patterns) for each in operators]
+        self._owners = np.tile(np.repeat(np.arange(len(operators)), counts), len(rolls))
+        self._centres = np.tile(np.concatenate([np.arange(count) for count in counts]), len(rolls))
+        self._rolls = rolls.repeat(sum(counts))
+        self._circles = np.tile(np.concatenate([each.circles for each in operators]), (len(rolls), 1))
+
         upright = np.concatenate([np.concatenate([each.patterns, each.covers[..., None]], -1) for each in operators])
-        turned = np.stack([rolled(upright.astype(np.float32), roll, self._filter.harmonics) for roll in self._rolls], 1)
-        turned = turned.reshape(-1, *upright.shape[1:])
-        self._starts = count * np.cumsum([0, *(len(each.patterns) for each in operators)])
-        self._fine = make_sieve(turned[..., :-1], turned[..., -1], self._filter, background, _FINE_RANK)
+        upright, rng, parts, examples = upright.astype(np.float32), np.random.default_rng(0), [], []
+        for roll in rolls:
+            turned = rolled(upright, roll, self._filter.harmonics)
+            parts.append(vars(make_templates(turned[..., :-1], turned[..., -1], self._filter, background)).values())
+            examples.append(turned[rng.permutation(len(turned))[: _EXAMPLES // len(rolls)]])
+        self._templates = Templates(*(np.concatenate(each) for each in zip(*parts, strict=True)))
+        sample = np.concatenate(examples)
+        self._fine = make_sieve(self._templates, self._flat(sample), _FINE_RANK)
 
         side = self._filter.cells // 2
-        pooled = turned[:, : 2 * side, : 2 * side].reshape(len(turned), side, 2, side, 2, -1).mean((2, 4))
+        pooled = sample[:, : 2 * side, : 2 * side].reshape(len(sample), side, 2, side, 2, -1).mean((2, 4))
+        merged = pooled
         if len(pooled) > _COARSE_CENTRES:
             places = background.halved.whiten(pooled[..., :-1])
-            pooled = cluster_means(pooled, isodata(places, 0.0, max_clusters=_COARSE_CENTRES))
-        self._coarse = make_sieve(pooled[..., :-1], pooled[..., -1], self._filter, background.halved, _COARSE_RANK)
+            merged = cluster_means(pooled, k_means(places, places[rng.permutation(len(places))[:_COARSE_CENTRES]]))
+        coarse = make_templates(merged[..., :-1], merged[..., -1], self._filter, background.halved)
+        self._coarse = make_sieve(coarse, self._flat(pooled), _COARSE_RANK)
 
-    def scan(self, picture: Pyramid, min_radius_px: float, max_radius_px: float, most: int, each: int = 0) -> Peaks:
-        """The `most` best peaks over all operators, and at least `each` for every one, at radii in a range."""
-        levels = list(self._levels(picture, min_radius_px, max_radius_px))
+    def scan(
+        self, picture: Pyramid, min_radius_px: float, max_radius_px: float, least: int, each: int = 0
+    ) -> list[Peak]:
+        """The promising peaks at radii in a range: the `least` best in any case, and `each` for every operator."""
+        levels = list(zoom_levels(picture, self._filter, min_radius_px, max_radius_px))
         if not levels:
-            return Peaks(np.zeros((0, 3)), np.zeros(0, int), np.zeros((0, 1), int), np.zeros((0, 1)), np.zeros(0))
-        circles, windows = self._promising_windows(levels)
-        scores = self._fine.scores(windows)
-        best = np.maximum.reduceat(scores, self._starts[:-1], axis=1)
-        found, owners = _distinct_peaks(circles, best, most, each)
-        ranked = [
-            np.resize(np.argsort(-scores[at, self._starts[owner] : self._starts[owner + 1]])[:_CHOICES], _CHOICES)
-            for at, owner in zip(found.tolist(), owners.tolist(), strict=True)
+            return []
+        circles, cells = self._promising_windows(levels)
+        scores, hits, seen = self._hits(circles, cells, each)
+        part, turn = self._circles[hits], np.exp(1j * self._rolls[hits])
+        radii = seen[:, 2] / part[:, 2]
+        middles = seen[:, 0] + 1j * seen[:, 1] - radii * turn * (part[:, 0] + 1j * part[:, 1])
+        scores[radii > max(1.2 * max_radius_px, levels[0].radius)] -= np.ptp(scores)
+        groups = _group_hits(scores, self._owners[hits], middles, radii, least, each)
+
+        wholes = np.column_stack([middles.real, middles.imag, radii, self._rolls[hits]])
+        bests = [group[0] for group in groups]
+        patterns = cut_patterns(picture, np.column_stack([seen[bests], wholes[bests, 3]]), self._filter)
+        owners = self._owners[hits[bests]]
+        values = self._respond(patterns, owners)
+        # A template tells how rare a window is in clutter, and the operator how much of its object is there.
+        peaks = [
+            Peak(
+                owner, self._centres[hits[group]], wholes[group], scores[group] + _VALUE_WEIGHT * value, pattern, value
+            )
+            for owner, group, pattern, value in zip(owners.tolist(), groups, patterns, values.tolist(), strict=True)
         ]
-        centres, turns = np.divmod(np.array(ranked), len(self._rolls))
-        circles, rolls = circles[found], self._rolls[turns]
-        values = self._respond(picture, np.column_stack([circles, rolls[:, 0]]), owners)
-        # The sieve tells how rare a window is in clutter, and the operator how much of its object is there.
-        order = np.argsort(-best[found, owners] - _VALUE_WEIGHT * values, kind="stable")
-        return Peaks(circles[order], owners[order], centres[order], rolls[order], values[order])
+        return sorted(peaks, key=lambda peak: -peak.scores[0])
 
-    def _levels(self, picture: Pyramid, min_radius_px: float, max_radius_px: float) -> Iterator[_Level]:
-        cell_px, margin = self._filter.cell_px, _OVERHANG * self._filter.cell_px
-        count = max(round(math.log(max(max_radius_px / min_radius_px, 1), ZOOM_STEP)), 1)
-        for radius in min_radius_px * ZOOM_STEP ** (np.arange(count) + 0.5):
-            step = radius / pixels_a_radius(self._filter)
-            source, scale = picture.level_for(step)
-            size = np.round(np.array(source.shape[1::-1]) / (step * scale)).astype(int)
-            if size.min() + 2 * margin < (self._filter.cells + 2) * cell_px:
-                return
-            shrunk = cv2.copyMakeBorder(cv2.resize(source, size.tolist()), *[margin] * 4, cv2.BORDER_REPLICATE)
-            steps = np.array(source.shape[1::-1]) / size
-            origin = ((self._filter.cells * cell_px / 2 - margin) * steps - 0.5) / scale
-            yield _Level(extended(self._filter.apply(shrunk), self._filter), origin, cell_px * steps / scale, radius)
+    def _flat(self, centres: Array) -> Array:
+        """Centres that carry their covers, as the windows that would match them."""
+        return extended(centres[..., :-1], self._filter).reshape(len(centres), -1)
 
-    def _promising_windows(self, levels: Sequence[_Level]) -> tuple[Array, Array]:
-        """The circles (N, 3) and the cells (N, D) of the windows around the places that pass the coarse sieve."""
+    def _promising_windows(self, levels: Sequence[Level]) -> tuple[Array, Array]:
+        """The circles (N, 4, 3) and cells (N, 4, D) of the four windows at each place that passes the coarse sieve."""
         maps = [self._coarse_scores(level.cells) for level in levels]
         everywhere = np.concatenate([each.ravel() for each in maps])
-        rank = max(len(everywhere) - _PLACES, 0)
-        bar = max(np.partition(everywhere, rank)[rank], np.float32(-1e30))
-        circles, windows = [], []
-        for level, scores in zip(levels, maps, strict=True):
-            places = np.argwhere(scores > bar)
-            if not len(places) and scores.max() == everywhere.max():
-                places = np.argwhere(scores == scores.max())[:1]
-            rows, columns = (2 * places[:, None] + _QUARTERS).reshape(-1, 2).T
-            windows.append(_windows(level.cells, self._filter.cells)[rows, columns])
-            middles = level.origin + level.stride * np.column_stack([columns, rows])
-            circles.append(np.column_stack([middles, np.full(len(rows), level.radius)]))
-        stacked = np.concatenate(windows)
-        return np.concatenate(circles), stacked.reshape(len(stacked), -1)
+        count = min(_PLACES, np.isfinite(everywhere).sum())
+        chosen = np.sort(np.argpartition(everywhere, -count)[-count:])
+        circles, side = np.empty((count, 4, 3)), self._filter.cells
+        cells = np.empty((count, 4, side, side * levels[0].cells.shape[2]), np.float32)
+        starts = np.cumsum([0, *(each.size for each in maps)])
+        ends = np.searchsorted(chosen, starts)
+        for at, level in enumerate(levels):
+            own = slice(ends[at], ends[at + 1])
+            places = np.column_stack(np.divmod(chosen[own] - starts[at], maps[at].shape[1]))
+            quarters = 2 * places[:, None] + _QUARTERS
+            cells[own] = all_windows(level.cells, side)[quarters[..., 0], quarters[..., 1]]
+            circles[own, :, :2], circles[own, :, 2] = level.origin + level.stride * quarters[..., ::-1], level.radius
+        return circles, cells.reshape(count, 4, -1)
 
     def _coarse_scores(self, cells: Array) -> Array:
-        """The best centre's score for each block of two by two windows."""
-        last_row, last_column = (np.array(cells.shape[:2]) - self._filter.cells - 1) // 2 + 1
-        windows = _windows(np.ascontiguousarray(halved(cells)), self._filter.cells // 2)[:last_row, :last_column]
-        scores: Array = np.empty(windows.shape[:2], np.float32)
-        rows = _BATCH // scores.shape[1] + 1
-        for top in range(0, len(scores), rows):
-            batch = windows[top : top + rows].reshape(-1, windows[0, 0].size)
-            scores[top : top + rows] = self._coarse.scores(batch).max(1).reshape(-1, scores.shape[1])
+        """The best merged centre's score for each block of two by two windows."""
+        rows, columns = (np.array(cells.shape[:2]) - self._filter.cells + 1) // 2
+        windows = all_windows(np.ascontiguousarray(halved(cells)), self._filter.cells // 2)[:rows, :columns]
+        step = _WINDOW_BATCH // columns + 1
+        batches = (windows[top : top + step].reshape(-1, windows[0, 0].size) for top in range(0, rows, step))
+        scores = np.concatenate([self._coarse.scores(batch).max(0) for batch in batches]).reshape(rows, columns)
         scores[scores < cv2.dilate(scores, np.ones((3, 3), np.uint8)) - _PLACE_MARGIN] = -np.inf
         return scores
 
-    def _respond(self, picture: Pyramid, windows: Array, owners: Array) -> Array:
-        patterns = vectors(cut_patterns(picture, windows, self._filter), self._filter, self._operators[0].background)
-        values = np.zeros(len(windows))
+    def _hits(self, circles: Array, cells: Array, each: int) -> tuple[Array, Array, Array]:
+        """The scores, the rolled centres and the circles of the likeliest centres at every place."""
+        rough = self._fine.scores(np.full(4, 0.25, np.float32) @ cells)
+        likely = _leaders(rough, _CENTRES_A_PLACE)
+        if each:
+            own = (np.flatnonzero(self._owners == owner) for owner in range(len(self._operators)))
+            likely = np.column_stack([likely, *(centres[rough[centres].argmax(0)] for centres in own)])
+        batches = (slice(start, start + _PLACE_BATCH) for start in range(0, len(cells), _PLACE_BATCH))
+        scores = np.concatenate([self._templates.scores(cells[batch], likely[batch]) for batch in batches])
+        seen = circles[np.arange(len(circles))[:, None], scores.argmax(-1)]
+        return scores.max(-1).ravel(), likely.ravel(), seen.reshape(-1, 3)
+
+    def _respond(self, patterns: Array, owners: Array) -> Array:
+        flat, values = vectors(patterns, self._filter, self._operators[0].background), np.zeros(len(patterns))
         for owner in set(owners.tolist()):
-            values[owners == owner] = self._operators[owner].network.respond(patterns[owners == owner])
+            values[owners == owner] = self._operators[owner].network.respond(flat[owners == owner])
         return values
 
 
-def _windows(cells: Array, side: int) -> Array:
-    """(rows, columns, side, side · channels): a view of every window of a grid of cells."""
-    channels = cells.shape[2]
-    return sliding_window_view(cells.reshape(len(cells), -1), (side, side * channels))[:, ::channels]
+def _rolls(max_roll: float) -> Array:
+    """The middles of equal steps that span the range. A full turn has one at no roll."""
+    count = max(math.ceil(2 * max_roll / ROLL_STEP - 1e-6), 1)
+    rolls = (2 * (np.arange(count) + 0.5) / count - 1) * max_roll
+    return np.asarray(rolls - rolls[count // 2] * (max_roll >= np.pi))
 
 
-def _distinct_peaks(circles: Array, scores: Array, most: int, each: int) -> tuple[Array, Array]:
-    """The windows and operators of the best scores (N, operators), without those beside a better one of the same."""
-    found: list[int] = []
-    owners: list[int] = []
-    x, y, radius = circles.T.astype(np.float32)
-    open_ = scores.T.copy()
-    tops, counts = open_.max(1), np.zeros(len(open_), int)
-    while True:
-        wanted = tops if len(found) < most else np.where(counts < each, tops, -np.inf)
-        owner = int(wanted.argmax())
-        if wanted[owner] == -np.inf:
-            return np.array(found), np.array(owners)
-        at = int(open_[owner].argmax())
-        found.append(at)
-        owners.append(owner)
-        near = np.hypot(x - x[at], y - y[at]) < 0.45 * radius[at]
-        open_[owner, near & (np.abs(radius - radius[at]) < 0.3 * radius[at])] = -np.inf
-        tops[owner], counts[owner] = open_[owner].max(), counts[owner] + 1
+def _leaders(scores: Array, count: int) -> Array:
+    """(N, count): for each column of scores (M, N), rows that are among its best. A full sort would cost more."""
+    if len(scores) < 2 * _HANDS:
+        return np.argsort(scores, axis=0)[-count:].T
+    rounds, spare = divmod(len(scores), _HANDS)
+    bests = scores[: rounds * _HANDS].reshape(rounds, _HANDS, -1).max(0)
+    np.maximum(bests[:spare], scores[rounds * _HANDS :], out=bests[:spare])
+    hands = np.argpartition(np.ascontiguousarray(bests.T), -count, axis=1)[:, -count:]
+    rows = hands[..., None] + _HANDS * np.arange(rounds + 1)
+    rows = np.where(rows < len(scores), rows, hands[..., None])
+    leading = scores[rows, np.arange(len(rows))[:, None, None]].argmax(-1)
+    return np.asarray(hands + _HANDS * leading)
+
+
+def _group_hits(scores: Array, owners: Array, middles: Array, radii: Array, least: int, each: int) -> list[Array]:
+    """The indices of the hits around each of the best peaks, the best hit first."""
+    order = np.argsort(-scores, kind="stable")
+    owners, middles, radii = owners[order], middles[order].astype(np.complex64), radii[order].astype(np.float32)
+    open_, counts = np.ones(len(order), bool), np.zeros(owners.max() + 1, int)
+    groups: list[Array] = []
+    promising = scores[order] >= _PROMISING
+    while len(groups) < max(least, _MOST_PROMISING) + each * len(counts):
+        wanted = open_ if len(groups) < least else open_ & (promising | (counts[owners] < each))
+        at = wanted.argmax()
+        if not wanted[at]:
+            break
+        near = np.flatnonzero(open_ & (owners == owners[at]))
+        near = near[np.abs(middles[near] - middles[at]) < _PEAK_REACH * radii[at]]
+        near = near[np.abs(radii[near] - radii[at]) < _PEAK_ZOOM * radii[at]]
+        groups.append(order[near[:_HITS_A_PEAK]])
+        open_[near] = False
+        counts[owners[at]] += 1
+    return groups

@@ -1,14 +1,14 @@
-"""Sieves: many centres' Gaussians at once, as two matrix products.
+"""Sieves: many centres' Gaussians at once, as matrix products.
 
 The log of a Gaussian, over that of the background, is linear in the pattern. So is the distance between
-tones, once each cell also carries its squared tones. All the centres share one basis of low rank.
+tones, once each cell also carries its squared tones. A centre thus becomes a template and a bias.
 """
 
 from dataclasses import dataclass
 
 import numpy as np
 
-from gbf_recognition.background import Background, whitening
+from gbf_recognition.background import Background, precision
 from gbf_recognition.filters import Filter
 from gbf_recognition.operator import tone_emphasis
 from turnsight_imaging.arrays import Array
@@ -17,29 +17,46 @@ from turnsight_imaging.arrays import Array
 _TONE_DEVIATIONS = 10.0
 # Scores count from this far above the mean of clutter.
 _CLUTTER_DEVIATIONS = 2.0
-# The basis is fitted to no more centres than this.
-_MOST_FITTED = 1200
+_BYTE = 127
+
+
+@dataclass(frozen=True, eq=False)
+class Templates:
+    """M centres as linear functions of windows of `extended` cells, whose values tell how rare they are in clutter.
+
+    Attributes:
+        entries: (M, D) int8, which is quicker to fetch and a quarter of the memory.
+        scales: (M,): what one step of a centre's entries is worth.
+        biases: (M,).
+    """
+
+    entries: Array
+    scales: Array
+    biases: Array
+
+    def scores(self, windows: Array, centres: Array) -> Array:
+        """(N, K, W): the scores of N groups of windows (N, W, D), each for its own centres (N, K)."""
+        products = self.entries[centres].astype(np.float32) @ windows.swapaxes(1, 2)
+        return np.asarray(products * self.scales[centres, None] + self.biases[centres, None])
 
 
 @dataclass(frozen=True, eq=False)
 class Sieve:
-    """Scores windows against M centres.
+    """Templates in a shared basis of low rank, which scores every one of them at little cost.
 
     Attributes:
-        basis: (D, rank): what takes a window of `extended` cells to its few coordinates.
-        templates: (rank, M): the centres in those coordinates.
-        biases: (M,).
+        basis: (D, rank): what takes a window to its few coordinates.
+        templates: (rank + 1, M): the centres in those coordinates, and their biases.
     """
 
     basis: Array
     templates: Array
-    biases: Array
 
     def scores(self, windows: Array) -> Array:
-        """(N, M): about how many standard deviations above clutter each of the windows (N, D) lies."""
-        scores = windows @ self.basis @ self.templates
-        scores += self.biases
-        return np.asarray(scores)
+        """(M, N): about what the templates give for windows (N, D)."""
+        coordinates = np.ones((len(self.templates), len(windows)), np.float32)
+        np.matmul(self.basis.T, windows.T, out=coordinates[:-1])
+        return np.asarray(self.templates.T @ coordinates)
 
 
 def extended(cells: Array, filter_: Filter) -> Array:
@@ -48,35 +65,43 @@ def extended(cells: Array, filter_: Filter) -> Array:
     return np.concatenate([cells, np.einsum("...t,...t->...", tones, tones)[..., None]], axis=-1)
 
 
-def make_sieve(patterns: Array, covers: Array, filter_: Filter, background: Background, rank: int) -> Sieve:
-    """The sieve of typical patterns (M, cells, cells, channels) with their covers (M, cells, cells)."""
+def make_templates(patterns: Array, covers: Array, filter_: Filter, background: Background) -> Templates:
+    """The templates of typical patterns (M, cells, cells, channels) with their covers (M, cells, cells)."""
     count, channels = len(patterns), patterns.shape[-1]
-    cells = patterns.reshape(count, -1, channels)
-    whitened = background.whiten(patterns)
-    lengths = np.linalg.norm(whitened, axis=1) + 1e-6
-    emphasis = _TONE_DEVIATIONS * tone_emphasis(covers, filter_).reshape(*cells.shape[:2], -1)
-    tones = cells[..., channels - filter_.tones :]
+    centred = (patterns - background.mean).reshape(count, -1)
+    filters = centred @ precision(background)
+    lengths = np.sqrt(np.maximum(np.einsum("md,md->m", filters, centred), 1e-6))
+    emphasis = _TONE_DEVIATIONS * tone_emphasis(covers, filter_).reshape(count, covers[0].size, -1)
+    tones = patterns.reshape(count, -1, channels)[..., channels - filter_.tones :]
 
-    templates = np.zeros((*cells.shape[:2], channels + 1), np.float32)
-    templates[..., :-1] = (whitened / lengths[:, None] @ whitening(background)).reshape(cells.shape)
-    biases = -(templates[..., :-1] @ background.mean).sum(1) - (emphasis * tones * tones).sum((1, 2))
-    templates[..., channels - filter_.tones : -1] += 2 * emphasis * tones
-    templates[..., -1] = -emphasis[..., :1].sum(-1)
+    entries = np.empty((count, covers[0].size, channels + 1), np.float32)
+    entries[..., :-1] = (filters / lengths[:, None]).reshape(count, -1, channels)
+    entries[..., channels - filter_.tones : -1] += 2 * emphasis * tones
+    entries[..., -1] = -emphasis[..., :1].sum(-1)
+    entries = entries.reshape(count, -1)
+    steps = np.maximum(entries.max(1), -entries.min(1)) / _BYTE + 1e-9
+    entries = np.rint(entries / steps[:, None])
+    # Each centre scores its own length on its own pattern. That also undoes most of the rounding.
+    own = np.einsum("md,md->m", entries, extended(patterns, filter_).reshape(count, -1))
     # A plain object stands out less than a striking one, and must not be crowded out by it.
-    scales = lengths**-0.5
-    templates = templates.reshape(count, -1) * scales[:, None]
-    biases = (biases - _CLUTTER_DEVIATIONS) * scales
-    if count <= rank:
-        return Sieve(np.ascontiguousarray(templates.T), np.eye(count, dtype=np.float32), biases)
+    shares = lengths**-0.5
+    return Templates(entries.astype(np.int8), steps * shares, (lengths - _CLUTTER_DEVIATIONS - own * steps) * shares)
 
-    # Keep the directions that best reproduce the scores on windows like the centres themselves.
-    examples = extended(patterns, filter_).reshape(count, -1)
-    typical = examples.mean(0)
-    fitted = np.random.default_rng(0).permutation(count)[:_MOST_FITTED]
-    probes = examples[fitted] - typical
-    responses = probes @ templates[fitted].T
-    mixing = np.linalg.eigh(responses.T @ responses)[1][:, -rank:]
-    basis = templates[fitted].T @ mixing
-    coordinates = probes @ basis
-    reduced = np.linalg.lstsq(coordinates, probes, rcond=1e-5)[0] @ templates.T
-    return Sieve(basis, reduced, biases + templates @ typical - typical @ basis @ reduced)
+
+def make_sieve(templates: Templates, examples: Array, rank: int) -> Sieve:
+    """The sieve of a given rank that best keeps the templates' scores on windows like `examples` (N, D)."""
+    rng, typical = np.random.default_rng(0), examples.mean(0)
+    probes = examples - typical
+    some = rng.permutation(len(templates.scales))[: len(examples)]
+    fitted = templates.entries[some] * templates.scales[some, None]
+    # The leading right singular vectors of probes @ fitted.T, by subspace iteration.
+    mixing = rng.standard_normal((len(fitted), min(rank, len(fitted))), np.float32)
+    for _ in range(2):
+        mixing = np.linalg.qr(fitted @ (probes.T @ (probes @ (fitted.T @ mixing))))[0]
+    basis = fitted.T @ mixing
+    restore = np.linalg.pinv(probes @ basis, 1e-5) @ probes
+    readers = np.vstack([restore, typical - typical @ basis @ restore])
+    blocks = np.array_split(templates.entries, len(templates.entries) // 4096 + 1)
+    reduced = np.hstack([readers @ block.T.astype(np.float32) for block in blocks]) * templates.scales
+    reduced[-1] += templates.biases
+    return Sieve(basis, reduced)

@@ -6,16 +6,19 @@ from functools import cached_property
 import numpy as np
 
 from gbf_recognition.filters import COLOUR_EDGES, GREY_EDGES
-from gbf_recognition.scan import Peaks, Scanner
+from gbf_recognition.scan import Peak, Scanner
 from turnsight.model import Model
 from turnsight.settings import Search
-from turnsight.sighting import Scene, Sighting, sightings_in_windows
-from turnsight_imaging.rigid import rotation_angle_deg
+from turnsight.sighting import Placing, Scene, Sighting, place
+from turnsight_imaging.rigid import rotation_about, rotation_angle_deg
 
 # The diameter of an object's circle, over the longer side of its box: at the least, and for a near square.
 _SLIMMEST, _SQUAREST = 1.03, 1.35
-# The best peaks are each tried in several poses, at least this far apart.
-_PEAKS_WITH_CHOICES, _CHOICES, _CHOICES_APART_DEG = 8, 3, 30
+# So many peaks are tried, however poor they look.
+_FEWEST_PEAKS = 6
+# A peak's other hits are tried too if they score within this much of its best, and this much in any case.
+_CHOICE_MARGIN, _CHOICE_SCORE = 0.8, 2.0
+_MOST_CHOICES, _CHOICES_APART_DEG = 5, 18
 
 
 class Proposer:
@@ -24,15 +27,15 @@ class Proposer:
     def __init__(self, models: Sequence[Model], max_roll_deg: float) -> None:
         self._models, self._max_roll = list(models), float(np.radians(max_roll_deg))
 
-    def propose(self, scene: Scene, search: Search, most: int, each: int) -> list[list[Sighting]]:
-        """For each of the `most` best peaks, and at least `each` a model, the poses that are worth trying."""
+    def propose(self, scene: Scene, search: Search, each: int) -> list[Sighting]:
+        """The poses that are worth trying in a scene, from at least `each` peaks a model."""
         largest = (search.max_size_px or max(scene.width, scene.height)) * _SQUAREST / 2
-        proposals = []
+        placings = []
         for name, models, scanner in self._colour_scans if scene.in_colour else self._grey_scans:
             picture = scene.picture if name == COLOUR_EDGES.name else scene.grey
-            peaks = scanner.scan(picture, search.min_size_px * _SLIMMEST / 2, largest, most, each)
-            proposals += _sightings(scene, peaks, models, name)
-        return proposals
+            peaks = scanner.scan(picture, search.min_size_px * _SLIMMEST / 2, largest, _FEWEST_PEAKS, each)
+            placings += [placing for peak in peaks for placing in _placings(peak, models[peak.operator], name)]
+        return place(scene, placings)
 
     @cached_property
     def _colour_scans(self) -> list[tuple[str, list[Model], Scanner]]:
@@ -49,19 +52,16 @@ class Proposer:
         return [(name, models, Scanner(operators, self._max_roll))] if models else []
 
 
-def _sightings(scene: Scene, peaks: Peaks, models: Sequence[Model], name: str) -> list[list[Sighting]]:
-    proposals: list[list[Sighting]] = [[] for _ in peaks.values]
-    for owner in set(peaks.operators.tolist()):
-        finder, own = models[owner].finders[name], np.flatnonzero(peaks.operators == owner)
-        rows, columns = np.nonzero((own[:, None] < _PEAKS_WITH_CHOICES) | (np.arange(peaks.centres.shape[1]) == 0))
-        centres, rolls = peaks.centres[own[rows], columns], peaks.rolls[own[rows], columns]
-        windows = np.column_stack([peaks.circles[own[rows]], rolls])
-        placed = sightings_in_windows(scene, models[owner], windows, finder.poses[centres], finder.radii[centres])
-        poses = np.array([each.hypothesis.pose for each in placed])
-        alike = ((rotation_angle_deg(poses[:, None], poses) < _CHOICES_APART_DEG) & (rows[:, None] == rows)).tolist()
-        taken: list[int] = []
-        for index, peak in enumerate(own[rows].tolist()):
-            if len(proposals[peak]) < _CHOICES and not any(alike[index][other] for other in taken):
-                proposals[peak].append(placed[index])
-                taken.append(index)
-    return proposals
+def _placings(peak: Peak, model: Model, filter_name: str) -> list[Placing]:
+    """A peak's best hit, and those in other poses that fit nearly as well."""
+    finder, taken = model.finders[filter_name], [0]
+    close = np.count_nonzero(peak.scores >= max(peak.scores[0] - _CHOICE_MARGIN, _CHOICE_SCORE))
+    if close > 1:
+        turns = rotation_about(peak.windows[:close, 3:] * (0, 0, 1)) @ finder.poses[peak.centres[:close], :3, :3]
+        for hit, alike in enumerate((rotation_angle_deg(turns[:, None], turns) < _CHOICES_APART_DEG).tolist()):
+            if len(taken) < _MOST_CHOICES and not any(alike[other] for other in taken):
+                taken.append(hit)
+    return [
+        Placing(model, peak.windows[hit], finder.poses[peak.centres[hit]], finder.radii[peak.centres[hit]])
+        for hit in taken
+    ]

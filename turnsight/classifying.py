@@ -6,15 +6,15 @@ import numpy as np
 
 from turnsight.model import Model
 from turnsight.palette import palette_likeness
-from turnsight.rivalry import distinct
-from turnsight.sighting import COARSE, MEDIUM, Scene, Sighting, refine, sightings_in_windows
-from turnsight.verifying import polish
+from turnsight.rivalry import contenders
+from turnsight.sighting import COARSE, MEDIUM, Placing, Scene, Sighting, place, refine
+from turnsight.verifying import polish, sharpen
 from view_bubbles.rough import rough_estimate
 
 # Bubbles are tried if they correlate within this much of the best, and lie at least this far apart.
 _MARGIN, _APART_DEG, _MOST_TRIED = 0.06, 25, 5
 # A pose goes on to the next round if it scores this share of the best.
-_CLOSE_SHARE = 0.85
+_CLOSE_SHARE = 0.9
 _LEAST_ROLL_DEG = 15
 _ROUNDS = (COARSE, 2), (MEDIUM, 2), (MEDIUM, 2)
 
@@ -38,9 +38,8 @@ class Classifier:
             model = self._models[self._owners[likeness.argmax()]]
         sightings = self._rough_guesses(scene, model)
         for level, steps in _ROUNDS:
-            sightings = distinct(refine(scene, sightings, level, steps), _MOST_TRIED)
-            sightings = [each for each in sightings if each.score >= _CLOSE_SHARE * sightings[0].score]
-        return polish(scene, sightings[:1])[0]
+            sightings = contenders(refine(scene, sightings, level, steps), _CLOSE_SHARE)
+        return polish(scene, sharpen(scene, sightings[:1]))[0]
 
     def _rough_guesses(self, scene: Scene, model: Model) -> list[Sighting]:
         correlations, windows = rough_estimate(model.bubbles, scene.grey, self._max_roll)
@@ -50,6 +49,5 @@ class Classifier:
         while open_.any() and len(chosen) < _MOST_TRIED:
             chosen.append(int(np.where(open_, correlations, -np.inf).argmax()))
             open_ &= directions @ directions[chosen[-1]] < np.cos(np.radians(_APART_DEG))
-        views = [model.bubbles.views[index] for index in chosen]
-        poses, radii = np.array([view.pose for view in views]), np.array([view.radius for view in views])
-        return sightings_in_windows(scene, model, windows[chosen], poses, radii)
+        views = model.bubbles.views
+        return place(scene, [Placing(model, windows[at], views[at].pose, views[at].radius) for at in chosen])

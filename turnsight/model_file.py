@@ -74,7 +74,9 @@ def _arrays(model: Model) -> dict[str, Array]:
         arrays |= {f"mesh/{key}": value for key, value in vars(model.mesh).items()}
     for name, finder in model.finders.items():
         operator = finder.operator
-        arrays |= {f"{name}/{key}": getattr(operator, key) for key in ("patterns", "covers", "supports", "weights")}
+        arrays |= {
+            f"{name}/{key}": getattr(operator, key) for key in ("patterns", "covers", "circles", "supports", "weights")
+        }
         arrays |= {f"{name}/{key}": getattr(operator.background, key) for key in ("mean", "autocovariance")}
         arrays |= {f"{name}/poses": finder.poses, f"{name}/radii": finder.radii}
     return arrays
@@ -183,6 +185,7 @@ def _finder(read: _Reader, filter_: Filter) -> Finder:
         background,
         read(f"{name}/patterns", np.floating, name, cells, cells, channels),
         read(f"{name}/covers", np.floating, name, cells, cells),
+        read(f"{name}/circles", np.floating, name, 3),
         read(f"{name}/supports", np.floating, name, low=1e-6),
         read(f"{name}/weights", np.floating, name),
     )

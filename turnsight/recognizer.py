@@ -19,8 +19,8 @@ from turnsight_imaging.arrays import Array, Image
 from turnsight_imaging.camera import Camera
 from turnsight_imaging.errors import Error
 
-# How many of the scan's peaks are tried at once, and how many poses get past the first round.
-_PEAKS, _SURVIVORS = 24, 10
+# When a best guess is asked for, each model gets this many peaks.
+_PEAKS_FOR_A_GUESS = 3
 # A box may be outside the limits on size by this factor, since its exact size isn't known beforehand.
 _SIZE_SLACK = 1.2
 
@@ -88,9 +88,8 @@ class Recognizer:
     def find(self, scene: Scene) -> list[Sighting]:
         """The sightings that `detect` reports."""
         min_score = self.search.min_score
-        each = 3 * (min_score == 0)
-        guesses = [guess for peak in self._proposer.propose(scene, self.search, _PEAKS, each) for guess in peak]
-        settled = explain(scene, verify(scene, guesses, _SURVIVORS, min_score, each))
+        guesses = self._proposer.propose(scene, self.search, _PEAKS_FOR_A_GUESS * (min_score == 0))
+        settled = explain(scene, verify(scene, guesses, min_score))
         return polish(scene, [sighting for sighting in settled if sighting.score >= needed_score(sighting, min_score)])
 
     def _of_sought_size(self, detection: Detection) -> bool:

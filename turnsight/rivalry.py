@@ -6,19 +6,19 @@ from dataclasses import replace
 import numpy as np
 
 from gbf_recognition.network import squared_distances
-from turnsight.sighting import MEDIUM, Scene, Sighting, radius_px
+from turnsight.sighting import Scene, Sighting, radius_px
 from turnsight.symmetry import nearest_equivalent
 from turnsight_imaging.rigid import rotation_angle_deg
-from view_bubbles.agreement import mean_agreement
+from view_bubbles.agreement import score
 
 # Two sightings of one model are of one object if their middles are closer than this many radii.
 _SAME_PLACE_RADII = 0.45
 # And they are one hypothesis if they are closer than these.
-_SAME_POSE_DEG, _SAME_POSE_RADII = 12.0, 0.15
+_SAME_POSE_DEG, _SAME_POSE_RADII = 8.0, 0.12
 # A different pose that scores this share of the best casts doubt on it.
-_RIVAL_SHARE, _RIVAL_DEG = 0.95, 20.0
+_RIVAL_SHARE, _RIVAL_DEG = 0.975, 20.0
 # A vertex that agrees this well has claimed the pixels around it.
-_CLAIM = 0.5
+_CLAIM, _CLAIM_RADII = 0.5, 0.1
 # How much a claimed vertex still counts against another sighting. Less forgives more cover by known objects.
 _CLAIMED_WEIGHT = 0.4
 
@@ -41,12 +41,12 @@ def same_object(a: Sighting, b: Sighting, within_radii: float = _SAME_PLACE_RADI
     )
 
 
-def distinct(sightings: Sequence[Sighting], most: int, each: int = 0) -> list[Sighting]:
-    """The `most` best, and at least `each` for every model, without those that have run into a better one."""
+def contenders(sightings: Sequence[Sighting], share: float) -> list[Sighting]:
+    """The best first, without those that have run into a better one, or score less than a share of their object's best."""
     kept: list[Sighting] = []
     for sighting in best_first(sightings):
-        own = [other for other in kept if other.model is sighting.model]
-        if (len(kept) < most or len(own) < each) and not any(_same_pose(sighting, other) for other in own):
+        better = [other for other in kept if same_object(sighting, other)]
+        if not any(sighting.score < share * other.score or _same_pose(sighting, other) for other in better):
             kept.append(sighting)
     return kept
 
@@ -81,10 +81,10 @@ def _rivals(best: Sighting, other: Sighting) -> bool:
 
 
 def _on_free_pixels(scene: Scene, sighting: Sighting, better: Sequence[Sighting]) -> Sighting:
-    claimed = np.zeros(len(sighting.matches), bool)
+    pixels, (matches, weights) = sighting.evidence[:2].T, sighting.evidence[2:]
+    claimed = np.zeros(len(matches), bool)
     for other in better:
-        if other.score >= other.model.threshold and (other.matches > _CLAIM).any():
-            apart = squared_distances(sighting.pixels.T, other.pixels.T[other.matches > _CLAIM]).min(1)
-            claimed |= apart < (2 * radius_px(scene, other) / MEDIUM) ** 2
-    score = mean_agreement(sighting.matches * ~claimed, sighting.weights * np.where(claimed, _CLAIMED_WEIGHT, 1))
-    return replace(sighting, score=float(score))
+        claims = other.evidence[:2, other.evidence[2] > _CLAIM].T
+        if other.score >= other.model.threshold and len(claims):
+            claimed |= squared_distances(pixels, claims).min(1) < (_CLAIM_RADII * radius_px(scene, other)) ** 2
+    return replace(sighting, score=float(score(matches * ~claimed, weights * np.where(claimed, _CLAIMED_WEIGHT, 1))))

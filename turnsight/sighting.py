@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import groupby
+from typing import NamedTuple
 
 import numpy as np
 
@@ -13,7 +14,7 @@ from turnsight_imaging.camera import Camera, as_camera
 from turnsight_imaging.pictures import as_grey, as_picture
 from turnsight_imaging.pyramid import Pyramid
 from turnsight_imaging.rigid import ray_rotation, rigid, rotation_about
-from view_bubbles.agreement import agreement, mean_agreement
+from view_bubbles.agreement import agreement, score
 from view_bubbles.centring import distant_camera
 from view_bubbles.estimate import Hypothesis, improve
 from view_bubbles.graphs import SPACING_PX
@@ -73,9 +74,7 @@ class Sighting:
         model: What may be there.
         hypothesis: Where.
         score: How well the picture agrees, from 0 to 1.
-        pixels: (2, N): the graph's vertices in the picture.
-        matches: (N,): how well each agrees.
-        weights: (N,): how much each counts.
+        evidence: (4, N): each vertex's x and y in the picture, how well it agrees, and how much it counts.
         spread: (6, 6): the covariance of the hypothesis's motions.
         rival: Whether a quite different pose fits about as well.
     """
@@ -83,24 +82,34 @@ class Sighting:
     model: Model
     hypothesis: Hypothesis
     score: float = 0.0
-    pixels: Array = field(default_factory=lambda: np.zeros((2, 0)))
-    matches: Array = field(default_factory=lambda: np.zeros(0))
-    weights: Array = field(default_factory=lambda: np.zeros(0))
+    evidence: Array = field(default_factory=lambda: np.zeros((4, 0)))
     spread: Array = field(default_factory=lambda: np.zeros((6, 6)))
     rival: bool = False
 
 
-def sightings_in_windows(scene: Scene, model: Model, windows: Array, poses: Pose, radii: Array) -> list[Sighting]:
-    """Place a model so that centred views, with these poses (N, 4, 4) and radii, fill windows (N, 4) of the scene."""
+class Placing(NamedTuple):
+    """Says that a centred view of a model, with this pose and radius, fills a window: x, y, radius and roll."""
+
+    model: Model
+    window: Array
+    pose: Pose
+    radius: float
+
+
+def place(scene: Scene, placings: Sequence[Placing]) -> list[Sighting]:
+    """Turn placings in the picture into poses in space."""
+    if not placings:
+        return []
+    models, windows, poses, radii = (np.array(each) for each in zip(*placings, strict=True))
     ends = windows[:, None, :2] + windows[:, 2, None, None] * np.array([(0, 0), (1, 0), (-1, 0), (0, 1), (0, -1)])
-    rays = scene.camera_for(model).rays(ends)
-    cosines = np.einsum("ni,nki->nk", rays[:, 0], rays[:, 1:]).mean(1)
-    seen_radii = np.sqrt(1 / cosines**2 - 1)
-    depths = poses[:, 2, :3] @ model.bubbles.centre + poses[:, 2, 3]
-    moved = poses.copy()
-    moved[:, 2, 3] += depths * (radii / seen_radii - 1)
-    aims = ray_rotation(rays[:, 0]) @ rotation_about(windows[:, 3:] * (0, 0, 1))
-    return [Sighting(model, Hypothesis(model.bubbles, pose)) for pose in rigid(aims, np.zeros(3)) @ moved]
+    cameras, rays = np.array([scene.camera_for(model) for model in models]), np.empty((len(ends), 5, 3))
+    for camera in set(cameras):
+        rays[cameras == camera] = camera.rays(ends[cameras == camera])
+    seen_radii = np.sqrt(np.einsum("ni,nki->nk", rays[:, 0], rays[:, 1:]).mean(1) ** -2 - 1) + 1e-9
+    depths = np.einsum("ni,ni->n", poses[:, 2, :3], [model.bubbles.centre for model in models]) + poses[:, 2, 3]
+    poses[:, 2, 3] += depths * (radii / seen_radii - 1)
+    poses = rigid(ray_rotation(rays[:, 0]) @ rotation_about(windows[:, 3:] * (0, 0, 1)), np.zeros(3)) @ poses
+    return [Sighting(model, Hypothesis(model.bubbles, pose)) for model, pose in zip(models, poses, strict=True)]
 
 
 def radius_px(scene: Scene, sighting: Sighting) -> float:
@@ -115,7 +124,10 @@ def finest_level(scene: Scene, sighting: Sighting) -> int:
 
 
 def refine(scene: Scene, sightings: Sequence[Sighting], level: int, steps: int, scoring: bool = True) -> list[Sighting]:
-    """One round of refinement for each sighting. Without `scoring`, they keep the scores that they have."""
+    """One round of refinement for each sighting.
+
+    Without `scoring`, they keep their scores. The evidence of a fine round adds to that of the medium one before.
+    """
     refined = list(sightings)
     kinds = [(each.model.metric, each.model.bubbles.channels) for each in sightings]
     for (_, channels), group in groupby(sorted(range(len(kinds)), key=kinds.__getitem__), kinds.__getitem__):
@@ -126,9 +138,11 @@ def refine(scene: Scene, sightings: Sequence[Sighting], level: int, steps: int, 
         for index, hypothesis, spread in zip(indices, fit.hypotheses, fit.spreads(), strict=True):
             refined[index] = replace(refined[index], hypothesis=hypothesis, spread=spread)
         if scoring:
-            matches, weights = agreement(fit.appearance, fit.comparison)
-            for at, (index, score) in enumerate(zip(indices, mean_agreement(matches, weights).tolist(), strict=True)):
-                refined[index] = replace(
-                    refined[index], score=score, pixels=fit.pixels[at], matches=matches[at], weights=weights[at]
-                )
+            evidence = np.concatenate([fit.pixels, np.stack(agreement(fit.appearance, fit.comparison), 1)], 1)
+            if level > MEDIUM:
+                evidence = np.concatenate([np.array([sightings[index].evidence for index in indices]), evidence], -1)
+            for index, own, value in zip(
+                indices, evidence, score(evidence[:, 2], evidence[:, 3]).tolist(), strict=True
+            ):
+                refined[index] = replace(refined[index], score=value, evidence=own)
     return refined

@@ -10,7 +10,6 @@ from turnsight.shape import Symmetries
 from turnsight.sighting import MEDIUM, Scene, Sighting, refine
 from turnsight_imaging.arrays import Array, Pose
 from turnsight_imaging.rigid import rigid, rotation_about, rotation_angle_deg, spread_out, transform, unit
-from view_bubbles.agreement import mean_agreement
 from view_bubbles.centring import Shot
 from view_bubbles.estimate import Hypothesis
 from view_bubbles.hull import Hull
@@ -21,7 +20,7 @@ _ODD_TURNS = np.radians([39.0, 101.0, 167.0])
 # How far the turned hull may lie from itself, on average, as a share of the object's radius.
 _SHAPE_TOLERANCE = 0.04
 # The turned model must score this share of the unturned one's score, in every picture that is tried.
-_LEAST_SHARE = 0.85
+_LEAST_SHARE = 0.9
 # And no more of its vertices than this share may go from agreeing to disagreeing, so that a small logo counts.
 _MOST_CONTRADICTED = 0.03
 _PICTURES, _TAUGHT_WITHIN_DEG, _SAME_DEG, _MOST_DISCRETE = 10, 15.0, 5.0, 60
@@ -99,10 +98,13 @@ class _Trial:
             Sighting(self.model, Hypothesis(self.model.bubbles, pose)) for pose in (shot.pose, shot.pose @ motion)
         ]
         own, turned = refine(scene, guesses, MEDIUM, 2)
-        contradicted = mean_agreement(turned.matches < 0.2, turned.weights) - mean_agreement(
-            own.matches < 0.2, own.weights
-        )
-        return turned.score >= _LEAST_SHARE * own.score and bool(contradicted <= _MOST_CONTRADICTED)
+        contradicted = _contradicted(turned) - _contradicted(own)
+        return turned.score >= _LEAST_SHARE * own.score and contradicted <= _MOST_CONTRADICTED
+
+
+def _contradicted(sighting: Sighting) -> float:
+    matches, weights = sighting.evidence[2:]
+    return float(weights[matches < 0.1].sum() / (weights.sum() + 1e-6))
 
 
 def _about(rotation: Array, centre: Array) -> Pose:

@@ -3,19 +3,19 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from gbf_recognition.background import clutter_scenes
+from gbf_recognition.clutter import clutter_scenes
 from turnsight.model import Model
 from turnsight.recognizer import Recognizer
 from turnsight.sighting import Scene
 from turnsight_imaging.arrays import Image
 from turnsight_imaging.progress import Progress, reporting
 
-LOWEST_THRESHOLD = 0.45
+LOWEST_THRESHOLD = 0.53
 """Generated clutter holds no look-alikes. Other objects of a like shape and colour score up to about this."""
 
 # Above this, the object itself would be missed under any other light.
-_HIGHEST_THRESHOLD = 0.9
-_MARGIN = 0.03
+_HIGHEST_THRESHOLD = 0.8
+_MARGIN = 0.02
 _GENERATED_SCENES = 4
 # Small finds in a large picture would take the longest, and they are no likelier to score high.
 _SMALLEST_SHARE = 0.1

@@ -10,7 +10,7 @@ from turnsight.detection import Detection
 from turnsight.recognizer import Recognizer
 from turnsight.reporting import RIVAL_REASON, report
 from turnsight.rivalry import explain, same_object
-from turnsight.sighting import COARSE, MEDIUM, Scene, Sighting, refine, sightings_in_windows
+from turnsight.sighting import COARSE, MEDIUM, Placing, Scene, Sighting, place, refine
 from turnsight.symmetry import nearest_equivalent
 from turnsight.verifying import needed_score, polish, verify
 from turnsight_imaging.arrays import Array, Image, Pose
@@ -107,7 +107,7 @@ class Tracker:
         models = self.recognizer.models
         guesses = [_as_sighting(scene, self.recognizer, seed) for seed in seeds if seed.name in models]
         guesses = [guess for guess in guesses if not any(_confirms(guess, other) for other in followed.values())]
-        verified = verify(scene, guesses, len(guesses), self.recognizer.search.min_score)
+        verified = verify(scene, guesses, self.recognizer.search.min_score)
         return polish(scene, [each for each in verified if each.score >= self._needed(each)])
 
     def _merge(self, scene: Scene, followed: dict[int, Sighting], found: Sequence[Sighting]) -> dict[int, Sighting]:
@@ -186,9 +186,7 @@ def _as_sighting(scene: Scene, recognizer: Recognizer, seed: Detection) -> Sight
     )
     window = wanted.copy()
     for _ in range(3):
-        (sighting,) = sightings_in_windows(
-            scene, model, window[None], facing[None], np.array([model.bubbles.views[0].radius])
-        )
+        (sighting,) = place(scene, [Placing(model, window, facing, model.bubbles.views[0].radius)])
         pixels = outline(sighting.hypothesis, scene.camera_for(model))
         window[:2] += wanted[:2] - (pixels.min(0) + pixels.max(0)) / 2
         window[2] *= wanted[2] / (np.hypot(*np.ptp(pixels, axis=0)) / 2)

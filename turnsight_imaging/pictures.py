@@ -8,6 +8,7 @@ from turnsight_imaging.errors import Error
 
 MAX_SIDE_PX = 16_000
 MAX_PIXELS = 120_000_000
+GREY_FROM_BGR = np.array([0.114, 0.587, 0.299], np.float32)
 
 
 def check_picture_size(width: int, height: int) -> None:

@@ -11,39 +11,61 @@ _FLAT = 12.0
 _HUE_SPREAD, _BRIGHTNESS_SPREAD = 0.1, 0.5
 # The same for the brightness of the whole object, and the share of its tint that is put down to the light.
 _EXPOSURE_SPREAD, _FORGIVEN_TINT = 1.5, 0.5
-# Likeness is raised to this power, since chance alone gives about a half.
-_SHARPNESS = 2
+# Likeness is raised to these powers. Any edge at all passes for an outline, so that must fit far better.
+_TEXTURE_POWER, _OUTLINE_POWER = 1.5, 5
+_OUTLINE_WEIGHT = 0.6
+# A misfit of this size, where the object should be plain, counts half against it.
+_STRAY = 30.0
+# Other light can make a fold's dark side the bright one. A reversed edge counts this much.
+_REVERSED = 0.7
+# Every graph is taken to have this share of vertices that disagree, so that a few can't make a high score.
+_DOUBT = 0.15
 _DARK = 15
 
 
 def agreement(appearance: Appearance, comparison: Comparison) -> tuple[Array, Array]:
     """How alike (B, N) each vertex is in pattern and colour, from 0 to 1, and how much (B, N) each has to tell.
 
-    A flat patch that should be flat tells little. A missing outline tells a lot.
+    A flat patch that should be flat tells nothing. One that has an edge too many, or too few, tells a lot.
     """
-    seen, explained, edge = (jets[:, :, :-1] for jets in (comparison.seen, comparison.explained, appearance.backdrop))
-    coordinates = seen.shape[1] * seen.shape[2]
-    energy = (dot(seen, seen) + dot(explained, explained)).sum(1) / coordinates
-    likeness = np.clip(2 * dot(seen, explained).sum(1) / coordinates / (energy + _FLAT), 0, 1)
-    outline = np.minimum(dot(edge, edge)[:, 0] / 2, 1)
-    weights = appearance.trust * np.maximum(outline, energy / (energy + _FLAT))
-    return likeness**_SHARPNESS * _colour_likeness(appearance, comparison), weights
-
-
-def mean_agreement(matches: Array, weights: Array) -> Array:
-    """(...): the score of graphs (..., N). One that has next to nothing to tell scores low."""
-    return np.asarray((matches * weights).sum(-1) / (weights.sum(-1) + 0.02 * weights.shape[-1]))
-
-
-def _colour_likeness(appearance: Appearance, comparison: Comparison) -> Array:
     behind = np.clip(appearance.backdrop[:, :, -1] / SPACE.mean_scale, 0, 0.95)
-    cover = 1 - behind
-    taught = np.maximum(appearance.texture[:, :, -1] / SPACE.mean_scale / cover, 0) + _DARK
-    found = np.maximum((comparison.seen[:, :, -1] / SPACE.mean_scale - behind * comparison.backdrop) / cover, 0) + _DARK
+    taught = appearance.texture[:, :, -1] / SPACE.mean_scale / (1 - behind)
+    found = (comparison.seen[:, :, -1] / SPACE.mean_scale - behind * comparison.backdrop) / (1 - behind)
+
+    seen, explained, edge = (jets[:, :, :-1] for jets in (comparison.seen, comparison.explained, appearance.backdrop))
+    inner = appearance.texture[:, :, :-1] + taught[:, :, None] * edge
+    seen_energy, inner_energy = _mean_product(seen, seen), _mean_product(inner, inner)
+    likeness = 2 * _mean_product(seen, explained) / (seen_energy + _mean_product(explained, explained) + _FLAT)
+    likeness = np.clip(likeness, 0, 1)
+    reversed_ = -_REVERSED * _mean_product(seen, inner) / np.sqrt((seen_energy + _FLAT) * (inner_energy + _FLAT))
+
+    outline = np.minimum(dot(edge, edge)[:, 0] / 2, 1)
+    texture = (1 - outline) * inner_energy / (inner_energy + _FLAT)
+    stray = (1 - outline - texture) * comparison.misfit / (comparison.misfit + _STRAY)
+    weights = _OUTLINE_WEIGHT * outline + texture + stray + 1e-6
+    support = (
+        _OUTLINE_WEIGHT * outline * likeness**_OUTLINE_POWER
+        + texture * np.maximum(likeness, reversed_) ** _TEXTURE_POWER
+    )
+    return support / weights * _colour_likeness(taught, found, 1 - behind, appearance.trust), weights * appearance.trust
+
+
+def score(matches: Array, weights: Array) -> Array:
+    """(...): the scores of graphs (..., N), from 0 to 1."""
+    return np.asarray(np.sqrt((matches * weights).sum(-1) / (weights.sum(-1) + _DOUBT * weights.shape[-1])))
+
+
+def _mean_product(a: Array, b: Array) -> Array:
+    return np.asarray(np.einsum("bcfn,bcfn->bn", a, b) / (a.shape[1] * a.shape[2]))
+
+
+def _colour_likeness(taught: Array, found: Array, cover: Array, trust: Array) -> Array:
+    """(B, N): how alike the object's own colours (B, channels, N) are, but for one change of light."""
+    taught, found = np.maximum(taught, 0) + _DARK, np.maximum(found, 0) + _DARK
     taught_sum, found_sum = taught.sum(1, keepdims=True), found.sum(1, keepdims=True)
     hue, brightness = (found / found_sum - taught / taught_sum) / _HUE_SPREAD, np.log(found_sum / taught_sum)
 
-    share = appearance.trust[:, None] * cover**3 / (1 + np.square(hue).sum(1, keepdims=True))
+    share = trust[:, None] * cover**3 / (1 + np.square(hue).sum(1, keepdims=True))
     share /= share.sum(-1, keepdims=True) + 1e-9
     tint, exposure = ((each * share).sum(-1, keepdims=True) for each in (hue, brightness))
     squared = np.square(hue - _FORGIVEN_TINT * tint).sum(1, keepdims=True)

@@ -61,7 +61,7 @@ class CentredView:
         """The radius of the object's circle in `image`."""
         return len(self.image) / 2 / REACH
 
-    @property
+    @cached_property
     def backdrop(self) -> Array:
         """The backdrop's colour."""
         return np.asarray(self.image[0, 0, :-1], np.float32)

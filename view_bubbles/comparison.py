@@ -27,6 +27,10 @@ _GAIN_SPREAD = 0.3
 _LEAST_NOISE = 1.5
 # A vertex's variance is its own misfit and this share of the typical one. Less follows cover more closely.
 _NOISE_SHARE = 0.5
+_CORRELATION_PX = 30
+BLUR_STEP_PX, _BLUR_STEPS = 0.25, 8
+# A lower least grip takes bolder steps from a poor start, and overshoots more often.
+_LEAST_GRIP = 0.2
 _TINY = 1e-6
 
 
@@ -63,26 +67,40 @@ class JetSpace:
         these answer to a wide band, so it is fitted to patches whose spectrum is that of pictures.
         """
         apart = self.family.offsets[:, None] - self.family.offsets
-        softened = np.sqrt(np.square(apart).sum(-1) + 1.5)
-        covariance = np.exp(-softened / 30)
-        changes = -np.moveaxis(apart, -1, 0) / softened / 30 * covariance
-        fitted = self.kernels @ changes @ self.kernels.T @ np.linalg.inv(self.kernels @ covariance @ self.kernels.T)
-        return np.concatenate(list(fitted)).astype(np.float32)
+        changes = -np.moveaxis(apart, -1, 0) / self._distances(0) / _CORRELATION_PX * self._covariance(0)
+        return np.concatenate([self._fitted(change) for change in changes])
+
+    @cached_property
+    def blurs(self) -> Array:
+        """(S, F, F): what takes a jet to that of the same patch, blurred by 0, 1, 2... times `BLUR_STEP_PX`."""
+        return np.array([self._fitted(self._covariance(step * BLUR_STEP_PX)) for step in range(_BLUR_STEPS)])
+
+    def _distances(self, blur_px: float) -> Array:
+        apart = self.family.offsets[:, None] - self.family.offsets
+        return np.asarray(np.sqrt(np.square(apart).sum(-1) + 1.5 + np.pi / 2 * blur_px**2))
+
+    def _covariance(self, blur_px: float) -> Array:
+        """(P, P): between the pixels of a typical patch and those of a blurred copy."""
+        return np.asarray(np.exp(-self._distances(blur_px) / _CORRELATION_PX))
+
+    def _fitted(self, cross_covariance: Array) -> Array:
+        """The best linear guess, from a patch's jet, at the jet of a patch that covaries with it like this."""
+        own = self.kernels @ self._covariance(0) @ self.kernels.T
+        return np.asarray(self.kernels @ cross_covariance @ self.kernels.T @ np.linalg.inv(own), np.float32)
 
     def jets(
         self, pictures: Sequence[Pyramid], frames: Sequence[Array] | Array, steps_px: Sequence[float] | Array
     ) -> Array:
         """The jets (B, channels, F, N) of B pictures, each in patch frames (2, 3, N)."""
-        patches = [
-            picture.patches(frame, self.offsets, step)
-            for picture, frame, step in zip(pictures, frames, steps_px, strict=True)
-        ]
-        count, (size, vertices) = len(patches), patches[0].shape[:2]
-        jets = self.kernels @ np.array(patches, np.float32).reshape(count, size, -1)
-        return np.ascontiguousarray(jets.reshape(count, len(self.kernels), vertices, -1).transpose(0, 3, 1, 2))
+        channels = 1 if pictures[0].image.ndim == 2 else pictures[0].image.shape[2]
+        jets = np.empty((len(pictures), len(self.kernels), frames[0].shape[-1] * channels), np.float32)
+        for jet, picture, frame, step_px in zip(jets, pictures, frames, steps_px, strict=True):
+            patches = picture.patches(frame, self.offsets, step_px).reshape(len(self.offsets), -1)
+            np.matmul(self.kernels, patches.astype(np.float32), out=jet)
+        return np.ascontiguousarray(jets.reshape(*jets.shape[:2], -1, channels).transpose(0, 3, 1, 2))
 
 
-SPACE = JetSpace(GaborFamily(levels=2, orientations=4, finest_frequency=1.4, level_ratio=2, sigma=1.8, side_px=9))
+SPACE = JetSpace(GaborFamily(levels=2, orientations=4, finest_frequency=1.4, level_ratio=2, sigma=1.8, side_px=7))
 """Two octaves of short wavelets. Graphs at several scales supply the longer wavelengths."""
 
 
@@ -104,6 +122,14 @@ class Appearance:
     def products(self) -> tuple[Array, Array, Array]:
         """Texture·texture, texture·backdrop and backdrop·backdrop."""
         return dot(self.texture, self.texture), dot(self.texture, self.backdrop), dot(self.backdrop, self.backdrop)
+
+    def blurred(self, blurs_px: Array) -> "Appearance":
+        """The same, as a picture would show it that is blurred by so much (B,)."""
+        steps = np.minimum(np.rint(blurs_px / BLUR_STEP_PX).astype(int), _BLUR_STEPS - 1)
+        if not steps.any():
+            return self
+        blurs = SPACE.blurs[steps, None]
+        return Appearance(blurs @ self.texture, blurs @ self.backdrop, self.trust)
 
 
 @dataclass(frozen=True, eq=False)
@@ -133,6 +159,10 @@ class Comparison:
         slopes = (SPACE.slopes @ self.explained).reshape(count, channels, 2, size, vertices)
         weight = (trust / (_NOISE_SHARE * self.noise + self.misfit))[:, None]
         information = np.einsum("bcifn,bcjfn->bijn", slopes, slopes) * weight[:, None]
+        # An edge that lies far off, or is not there, has less grip than its slope says. Noise takes none away.
+        energy = np.einsum("bcfn,bcfn->bn", self.explained[:, :, :-1], self.explained[:, :, :-1]) / (channels * size)
+        excess = np.maximum(self.misfit - 1.5 * np.partition(self.misfit, vertices // 5)[:, vertices // 5, None], 0)
+        information *= np.maximum(energy / (energy + 2 * excess + _TINY), _LEAST_GRIP)[:, None, None]
         return information, np.einsum("bcifn,bcfn->bin", slopes, self.explained - self.seen) * weight
 
 

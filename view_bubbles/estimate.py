@@ -18,7 +18,7 @@ from view_bubbles.comparison import SPACE, Appearance, Comparison, compare
 from view_bubbles.graphs import patch_from_picture
 from view_bubbles.representation import Representation
 from view_bubbles.sphere import COMPASS, bearings
-from view_bubbles.virtual import bubble, view_weights, virtual_appearance, virtual_points
+from view_bubbles.virtual import bubble, centre_appearance, view_weights, virtual_appearance, virtual_points
 
 # The six motions, in order: shifts in x and y (radii), roll, log scale, and orbits east and north.
 _PROBE = 0.01
@@ -27,6 +27,8 @@ _PROBES = _PROBE * np.eye(7, 6, k=-1)
 _REACH = np.array([0.3, 0.3, 0.3, 0.2, 0.25, 0.25])
 # The gain and the backdrop take up part of every shift, so plain steps would fall short.
 _OVERSHOOT = 1.3
+# A usual camera's blur, and the taught views'. A small object is enlarged to its graph's size, blur and all.
+_CAMERA_BLUR_PX, _TAUGHT_BLUR_PX = 0.9, 0.7
 _NORTH = 5
 
 
@@ -116,14 +118,13 @@ def improve(
     weights = view_weights(motions.axes, sectors, -unit(np.einsum("bdi,bdij->bdj", middles, rotations)))
     frames, jacobian = _linearise(virtual_points(bubbles, weights), rotations, middles, camera)
     channels = 1 if picture.image.ndim == 2 else 3
-    appearance = virtual_appearance(
-        bubbles, weights[:, 0] if blend else np.eye(5, dtype=np.float32)[[0] * len(bubbles)], channels
-    )
+    appearance = virtual_appearance(bubbles, weights[:, 0], channels) if blend else centre_appearance(bubbles, channels)
     height, width = picture.image.shape[:2]
     x, y = frames[:, :, 0].swapaxes(0, 1)
     appearance.trust[(x < -1) | (x > width) | (y < -1) | (y > height)] = 0
 
     to_patch, steps_px = patch_from_picture(frames)
+    appearance = appearance.blurred(np.sqrt(np.maximum((_CAMERA_BLUR_PX / steps_px) ** 2 - _TAUGHT_BLUR_PX**2, 0)))
     along = np.einsum("bijn,bmjn->bmin", to_patch, jacobian)
     flat = along.reshape(len(bubbles), 6, -1)
     stiffness = np.eye(6) / _REACH**2 * np.ones((len(bubbles), 1, 1))

@@ -1,5 +1,7 @@
 """Grid graphs: where a view's vertices lie at each level of detail."""
 
+from functools import cache
+
 import cv2
 import numpy as np
 
@@ -12,8 +14,8 @@ SPACING_PX = 4
 FIELD_CELLS = 32
 """Depths and tracks are kept on a grid of this many cells a side."""
 
-# A vertex belongs to the graph if the object covers this much of its surroundings, out of 255.
-_LEAST_COVER = 24
+LEAST_COVER = 22
+"""A cell holds a vertex if the object covers more of it than this, out of 255."""
 
 
 def step_radii(cells: int) -> float:
@@ -23,28 +25,50 @@ def step_radii(cells: int) -> float:
 
 def resampled(field: Array, cells: int) -> Array:
     """A field (cells, cells, ...) over a centred view, on another grid."""
-    method = cv2.INTER_AREA if cells < len(field) else cv2.INTER_LINEAR
-    flat = field.reshape(*field.shape[:2], -1)
-    return np.asarray(cv2.resize(flat, (cells, cells), interpolation=method).reshape(cells, cells, *field.shape[2:]))
+    if len(field) == cells:
+        return field
+    shares = _resampling(len(field), cells)
+    rows = (shares @ field.reshape(len(field), -1)).reshape(cells, len(field), -1)
+    return np.asarray(shares @ rows).reshape(cells, cells, *field.shape[2:])
+
+
+@cache
+def _resampling(before: int, after: int) -> Array:
+    method = cv2.INTER_AREA if after < before else cv2.INTER_LINEAR
+    return np.asarray(cv2.resize(np.eye(before, dtype=np.float32), (before, after), interpolation=method))
+
+
+def sample_field(field: Array, x: Array, y: Array) -> Array:
+    """(channels, K): a field (cells, cells, channels), interpolated at K positions given in cells."""
+    across, down = (np.maximum(1 - np.abs(each[:, None] - np.arange(len(field))), 0) for each in (x, y))
+    rows = (down @ field.reshape(len(field), -1)).reshape(len(down), *field.shape[1:])
+    return np.asarray(np.einsum("kx,kxc->ck", across, rows), np.float32)
 
 
 def on_object(view: CentredView, cells: int) -> Array:
     """(cells, cells) booleans: the cells that hold a vertex. They cover the object and its outline."""
     cover = resampled(view.pyramid.level_for(len(view.image) / cells / 4)[0][..., -1], cells)
-    return np.asarray(cv2.GaussianBlur(cover, (3, 3), 0.5) > _LEAST_COVER)
+    return np.asarray(cv2.GaussianBlur(cover, (3, 3), 0.5) > LEAST_COVER)
 
 
 def local_frames(field: Array, vertices: Array) -> Array:
     """(..., 3, N): a field (cells, cells, ...) at flat cell indices, and its change over a pixel in x and in y."""
-    cells = len(field)
-    flat = field.reshape(cells * cells, *field.shape[2:])
-    row, column = np.divmod(vertices, cells)
-    frames = [flat[vertices]]
-    for place, stride in (column, 1), (row, cells):
-        ahead, behind = place < cells - 1, place > 0
-        change = flat[vertices + stride * ahead] - flat[vertices - stride * behind]
-        frames.append((change.T / (SPACING_PX * (1.0 * ahead + behind))).T)
-    return np.ascontiguousarray(np.moveaxis(np.array(frames, np.float32), (0, 1), (-2, -1)))
+    neighbours, mixing = _stencils(len(field))
+    flat = field.reshape(len(field) ** 2, -1).T.astype(np.float32, copy=False)
+    here, right, left, below, above = flat[:, neighbours[:, vertices]].swapaxes(0, 1)
+    across, down = mixing[:, vertices]
+    return np.stack([here, (right - left) * across, (below - above) * down], 1).reshape(*field.shape[2:], 3, -1)
+
+
+@cache
+def _stencils(cells: int) -> tuple[Array, Array]:
+    """Each cell and its four neighbours (5, cells²), and one over the pixels between opposite ones (2, cells²)."""
+    index = np.pad(np.arange(cells * cells).reshape(cells, cells), 1, "edge")
+    inner = slice(1, -1)
+    parts = index[inner, inner], index[inner, 2:], index[inner, :-2], index[2:, inner], index[:-2, inner]
+    neighbours = np.reshape(parts, (5, -1))
+    spans = (neighbours[1::2] - neighbours[2::2]) / [[1], [cells]]
+    return neighbours, (1 / (SPACING_PX * spans)).astype(np.float32)
 
 
 def patch_from_picture(frames: Array) -> tuple[Array, Array]:

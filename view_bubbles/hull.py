@@ -13,11 +13,11 @@ from turnsight_imaging.rigid import inverse, spread_out, transform, unit
 from view_bubbles.centring import CentredView, Shot, grid_places
 from view_bubbles.graphs import resampled
 
-_VOXELS = 64
+_VOXELS = 56
 # More silhouettes than this cost time and carve next to nothing.
 _MOST_SHOTS = 150
 # One view in this many may wrongly cut a part away, such as a dark one, and the hull keeps it.
-_VIEWS_PER_MISTAKE = 40
+_VIEWS_PER_MISTAKE = 20
 _RAY_STEPS = 64
 
 
@@ -55,9 +55,9 @@ class Hull:
 
         closed = np.pad(self.distances, 1, constant_values=self.step)
         # A sample that lies on the surface itself would give triangles with no area.
-        closed[np.abs(closed) < self.step / 100] = self.step / 100
+        closed[np.abs(closed) < self.step / 12] = self.step / 12
         vertices, faces, _, _ = marching_cubes(closed, 0.0)
-        return self.corner + self.step * (vertices - 1), faces
+        return (self.corner + self.step * (np.round(vertices * 32) / 32 - 1)).astype(np.float32), faces
 
     def depths(self, view: CentredView, cells: int) -> Array:
         """The depth (cells, cells) where each ray of a grid enters the hull or, if it misses, comes nearest."""

@@ -2,7 +2,6 @@
 
 from functools import lru_cache
 
-import cv2
 import numpy as np
 
 from turnsight_imaging.arrays import Array
@@ -10,7 +9,7 @@ from turnsight_imaging.camera import Camera
 from turnsight_imaging.rigid import transform, unit
 from view_bubbles.centring import convex_outline
 from view_bubbles.estimate import Hypothesis
-from view_bubbles.graphs import FIELD_CELLS
+from view_bubbles.graphs import FIELD_CELLS, sample_field
 from view_bubbles.representation import Representation
 from view_bubbles.virtual import view_weights
 
@@ -21,7 +20,7 @@ def outline(hypothesis: Hypothesis, camera: Camera) -> Array:
     weights = view_weights(
         representation.axes[None, index], representation.sectors[None, index], hypothesis.direction[None, None]
     )
-    points = np.einsum("s,ksi->ki", weights[0, 0], _outline_tracks(representation, index))
+    points = np.einsum("s,sik->ki", weights[0, 0], _outline_tracks(representation, index)) + representation.centre
     return camera.project(transform(points, hypothesis.pose))
 
 
@@ -32,9 +31,6 @@ def _outline_tracks(representation: Representation, index: int) -> Array:
     pixels = convex_outline(view.image[..., -1] >= view.image[..., -1].max() / 2)
     # The edge lies half a pixel beyond the last pixel's middle.
     pixels += unit(pixels - pixels.mean(0)) / 2
-    x, y = ((pixels.T[:, None] + 0.5) * (FIELD_CELLS / side) - 0.5).astype(np.float32)
-    tracks = representation.tracks(index).astype(np.float32)
-    sampled = [
-        cv2.remap(tracks[:, :, at], x, y, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)[0] for at in range(5)
-    ]
-    return np.stack(sampled, axis=1)
+    x, y = (pixels.T + 0.5) * (FIELD_CELLS / side) - 0.5
+    fields = sample_field(representation.fields(index), x, y)
+    return representation.follow(index, fields)[0]

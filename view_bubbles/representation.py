@@ -22,6 +22,7 @@ LIKENESS_STEPS = 15
 SECTORS = np.array([(0, 1), (1, 2), (2, 3), (3, 0)])
 """The pairs of adjacent borders."""
 
+_PLACES = (grid_places(FIELD_CELLS) / OFFSET_UNIT).astype(np.float32)
 # Where a bubble has no border, it is taken to look the same this far out, in radians.
 _OPEN_BORDER = 0.5
 
@@ -83,20 +84,40 @@ class Representation:
 
     def vertices(self, index: int) -> Array:
         """(cells, cells, 3): the triangulated vertices of one view, in the object's frame."""
-        view = self.views[index]
-        depths = middle_depth(view, self.centre) + self.reliefs[index] * (OFFSET_UNIT * self.radii[index])
-        return view.lift(grid_places(FIELD_CELLS), depths)
+        fields = np.moveaxis(self.fields(index), -1, 0)
+        return np.moveaxis(self.follow(index, fields)[0][0], 0, -1) + self.centre
 
-    def tracks(self, index: int) -> Array:
-        """(cells, cells, 5, 3): those vertices, then the points that show where they are in each border."""
-        vertices = self.vertices(index)
-        tracks = np.repeat(vertices[:, :, None], 5, axis=2)
-        for side, border in enumerate(self.borders[index]):
-            if border >= 0:
-                places, depths = self.views[border].project(vertices)
-                offsets = self.offsets[index, :, :, side] * OFFSET_UNIT
-                tracks[:, :, 1 + side] = self.views[border].lift(places + offsets, depths)
-        return tracks
+    def bubble_views(self, index: int) -> list[CentredView]:
+        """A bubble's centre, then its four borders. The centre stands in for a missing one."""
+        return [self.views[each if each >= 0 else index] for each in (index, *self.borders[index].tolist())]
+
+    def fields(self, index: int) -> Array:
+        """(cells, cells, 11): each cell's place, relief and four offsets, in radii. They may be interpolated."""
+        offsets = self.offsets[index].reshape(FIELD_CELLS, FIELD_CELLS, 8)
+        return np.concatenate([_PLACES, self.reliefs[index][..., None], offsets], -1, dtype=np.float32) * OFFSET_UNIT
+
+    def follow(self, index: int, fields: Array) -> tuple[Array, Array]:
+        """Where points of a view, given by their `fields` (11, ...), are in each of its `bubble_views`.
+
+        Returns:
+            Points (5, 3, ...) from the object's middle, and the places (5, 2, ...) that show them.
+        """
+        views, flat = self.bubble_views(index), fields.reshape(len(fields), -1)
+        poses = np.array([view.pose[:3] for view in views])
+        rotations, middles = (
+            poses[..., :3].astype(np.float32),
+            (poses @ [*self.centre, 1]).astype(np.float32)[..., None],
+        )
+        radii = np.array([view.radius for view in views], np.float32)[:, None, None]
+        relief = flat[2] * np.float32(self.radii[index])
+        across = flat[:2] * radii[0] * (middles[0, 2] + relief) - middles[0, :2]
+        vertices = rotations[0].T @ np.vstack([across, relief])
+        seen = rotations @ vertices + middles
+        scales = radii * seen[:, 2:]
+        offsets = np.vstack([0 * flat[:2], flat[3:]]).reshape(5, 2, -1)
+        points = vertices + rotations[:, :2].swapaxes(1, 2) @ (offsets * scales)
+        places = seen[:, :2] / scales + offsets
+        return points.reshape(5, 3, *fields.shape[1:]), places.reshape(5, 2, *fields.shape[1:])
 
 
 def view_directions(views: Sequence[CentredView], centre: Array) -> Array:
@@ -123,8 +144,10 @@ def connect(
         if len(sides):
             others = [views[border] for border in borders[index, sides]]
             predicted = _seen_in(others, view, depth)
-            moved, likeness[index][:, :, sides] = match_graph(view, others, predicted, depths is not None)
-            if depths is not None:
+            if depths is None:
+                moved, likeness[index][:, :, sides] = _match_without_shape(view, others, predicted)
+            else:
+                moved, likeness[index][:, :, sides] = match_graph(view, others, predicted, from_hull=True)
                 depth = _triangulate(view, others, depth, moved)
                 moved = moved + predicted - _seen_in(others, view, depth)
             offsets[index][:, :, sides] = moved
@@ -143,6 +166,26 @@ def connect(
 def _seen_in(others: Sequence[CentredView], view: CentredView, depth: Array) -> Array:
     points = view.lift(grid_places(FIELD_CELLS), depth)
     return np.stack([other.project(points)[0] for other in others], axis=2)
+
+
+def _match_without_shape(view: CentredView, others: Sequence[CentredView], flat: Array) -> tuple[Array, Array]:
+    """Match from two starts, and keep the better: a flat object, and one that stretches as its silhouette does."""
+    middle, spread = _moments(view)
+    stretched = [
+        (grid_places(FIELD_CELLS) - middle) @ (other_spread @ np.linalg.inv(spread)).T + other_middle
+        for other_middle, other_spread in map(_moments, others)
+    ]
+    starts = np.concatenate([flat, np.stack(stretched, axis=2)], axis=2)
+    moved, likeness = match_graph(view, [*others, *others], starts, from_hull=False)
+    better = np.square(likeness).sum((0, 1)).reshape(2, -1).argmax(0) * len(others) + np.arange(len(others))
+    return (starts + moved)[:, :, better] - flat, likeness[:, :, better]
+
+
+def _moments(view: CentredView) -> tuple[Array, Array]:
+    """A silhouette's middle, and a root of its covariance that keeps level lines level, as a turn does."""
+    places, cover = grid_places(len(view.image)).reshape(-1, 2), view.image[..., -1].ravel() + 1e-6
+    covariance = np.cov(places.T[::-1], aweights=cover)
+    return np.average(places, 0, cover), np.linalg.cholesky(covariance)[::-1, ::-1]
 
 
 def _triangulate(view: CentredView, others: Sequence[CentredView], depth: Array, moved: Array) -> Array:

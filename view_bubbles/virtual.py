@@ -1,25 +1,34 @@
 """Virtual graphs: what a bubble's graph looks like from a direction between its views."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import lru_cache
 
 import cv2
 import numpy as np
 
 from turnsight_imaging.arrays import Array
+from turnsight_imaging.pictures import GREY_FROM_BGR
 from view_bubbles.centring import CentredView
 from view_bubbles.comparison import SPACE, Appearance, taught_appearance
-from view_bubbles.graphs import SPACING_PX, local_frames, on_object, resampled
+from view_bubbles.graphs import LEAST_COVER, SPACING_PX, local_frames, resampled
 from view_bubbles.representation import LIKENESS_STEPS, SECTORS, Representation
 from view_bubbles.sphere import bearings
 
 MOST_VERTICES = {8: 48, 16: 144, 32: 320, 64: 400}
 """For each level, by its cells a side. A level keeps the vertices with the most detail."""
 
+# At a tenth of a megabyte or so each. Fewer saves memory, and builds more of them again.
+_CACHED_BUBBLES = 2048
+# A vertex sits on the detail in its cell. The outline counts as detail of this contrast, out of 1.
+_OUTLINE_DETAIL = 0.5
+# Added to the squared detail, so that a vertex in a plain cell stays in the middle.
+_PLAIN = 100
+_CROSS = cv2.getStructuringElement(cv2.MORPH_CROSS, (3, 3))
+_WITHIN_CELL = np.indices((SPACING_PX, SPACING_PX))[::-1].reshape(2, -1) - (SPACING_PX - 1) / 2
+_MOMENTS = np.insert(_WITHIN_CELL, 0, 1, axis=0).astype(np.float32) / SPACING_PX**2
 # A border with less weight than this isn't worth sampling.
 _LEAST_WEIGHT = 0.04
-_GREY_FROM_BGR = np.array([0.114, 0.587, 0.299], np.float32)
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,27 +48,34 @@ class Bubble:
     frames: Array
     trust: Array
     step_px: float
+    _jets: dict[int, Array] = field(default_factory=dict)
+
+    def jets(self, side: int) -> Array:
+        """(channels + 1, F, N): the graph's jets in one of the views."""
+        if side not in self._jets:
+            self._jets[side] = SPACE.jets([self.views[side].pyramid], self.frames[side, None], [self.step_px])[0]
+        return self._jets[side]
 
 
-@lru_cache(maxsize=4096)
+@lru_cache(maxsize=_CACHED_BUBBLES)
 def bubble(representation: Representation, index: int, cells: int) -> Bubble:
     """A view's bubble, with a graph of this many cells a side."""
-    centre = representation.views[index]
-    views = [centre, *(representation.views[each] if each >= 0 else centre for each in representation.borders[index])]
-    vertices, real = _detailed_vertices(centre, cells)
-    tracks = resampled(representation.tracks(index), cells)
-    pixels = np.stack([view.pixels(view.project(tracks[:, :, at])[0]) for at, view in enumerate(views)], axis=2)
-    likeness = representation.likeness[index].astype(np.float32)
-    tracked = resampled((likeness.max(-1) > 0).astype(np.float32), cells).ravel()[vertices] + 1e-3
-    likeness = resampled(likeness, cells).reshape(-1, 4)[vertices].T / (LIKENESS_STEPS * tracked)
-    likeness[representation.borders[index] < 0] = 1
-    return Bubble(
-        views,
-        local_frames(tracks - representation.centre, vertices),
-        local_frames(pixels, vertices),
-        np.vstack([real, real * likeness**2]).astype(np.float32),
-        len(centre.image) / cells / SPACING_PX,
-    )
+    views = representation.bubble_views(index)
+    vertices, shifts, real = _detailed_vertices(views[0], cells)
+    likeness = representation.likeness[index]
+    tracked = (likeness[..., :1] | likeness[..., 1:2] | likeness[..., 2:3] | likeness[..., 3:]) > 0
+    fields = np.concatenate([representation.fields(index), likeness, tracked], axis=-1, dtype=np.float32)
+    fields = local_frames(resampled(fields, cells), vertices)
+    trust = np.square(fields[-5:-1, 0] / (LIKENESS_STEPS * fields[-1, 0] + 1e-3))
+    trust[representation.borders[index] < 0] = 1
+
+    fields[:, 0] += (fields[:, 1:] * shifts).sum(1)
+    fields[:, 1:] += fields[:, :1]
+    points, places = representation.follow(index, fields[:-5])
+    frames = views[0].pixels(places)
+    for ends in points, frames:
+        ends[:, :, 1:] -= ends[:, :, :1]
+    return Bubble(views, points, frames, np.vstack([real, real * trust]), len(views[0].image) / cells / SPACING_PX)
 
 
 def view_weights(axes: Array, sectors: Array, directions: Array) -> Array:
@@ -88,27 +104,44 @@ def virtual_appearance(bubbles: Sequence[Bubble], weights: Array, channels: int)
     weights /= weights.sum(-1, keepdims=True)
     owners, sides = np.nonzero(weights)
     used = [(bubbles[owner], side) for owner, side in zip(owners.tolist(), sides.tolist(), strict=True)]
-    jets = SPACE.jets(
-        [each.views[side].pyramid for each, side in used],
-        [each.frames[side] for each, side in used],
-        [each.step_px for each, _ in used],
-    )
     mixing = np.zeros((len(bubbles), len(used)), np.float32)
     mixing[owners, np.arange(len(used))] = weights[owners, sides]
+    jets = np.array([each.jets(side) for each, side in used])
     jets = (mixing @ jets.reshape(len(used), -1)).reshape(len(bubbles), *jets.shape[1:])
-    texture, backdrop = taught_appearance(jets, mixing @ np.array([each.views[side].backdrop for each, side in used]))
+    backdrops = mixing @ np.array([each.views[side].backdrop for each, side in used])
+    return _appearance(jets, backdrops, mixing @ np.array([each.trust[side] for each, side in used]), channels)
+
+
+def centre_appearance(bubbles: Sequence[Bubble], channels: int) -> Appearance:
+    """The centre views' own jets, which are quicker to get."""
+    parts = zip(*((each.jets(0), each.views[0].backdrop, each.trust[0]) for each in bubbles), strict=True)
+    jets, backdrops, trust = (np.array(part) for part in parts)
+    return _appearance(jets, backdrops, trust, channels)
+
+
+def _appearance(jets: Array, backdrops: Array, trust: Array, channels: int) -> Appearance:
+    texture, backdrop = taught_appearance(jets, backdrops)
     if texture.shape[1] > channels:
-        texture = np.einsum("bcfn,c->bfn", texture, _GREY_FROM_BGR)[:, None]
-    return Appearance(texture, backdrop, mixing @ np.array([each.trust[side] for each, side in used]))
+        texture = np.einsum("bcfn,c->bfn", texture, GREY_FROM_BGR)[:, None]
+    return Appearance(texture, backdrop, trust)
 
 
-def _detailed_vertices(view: CentredView, cells: int) -> tuple[Array, Array]:
-    """A level's vertices as flat cell indices, repeated to its full count, and which of them are no repeat."""
-    vertices = np.flatnonzero(on_object(view, cells))
-    count = MOST_VERTICES[cells]
-    if len(vertices) > count:
-        picture, _ = view.pyramid.level_for(len(view.image) / cells / SPACING_PX)
-        detail = resampled(cv2.convertScaleAbs(cv2.Laplacian(picture, cv2.CV_16S, ksize=3)), cells)
-        detail = detail.reshape(cells * cells, -1)[vertices] @ np.append(np.ones(picture.shape[2] - 1), 0.5)
-        vertices = np.sort(vertices[np.argsort(-detail, kind="stable")[:count]])
-    return np.resize(vertices, count), np.arange(count) < len(vertices)
+def _detailed_vertices(view: CentredView, cells: int) -> tuple[Array, Array, Array]:
+    """A level's vertices, repeated to its full count.
+
+    Returns:
+        Their flat cell indices (N,), how far (2, N) each lies from its cell's middle, and which (N,) are no repeat.
+    """
+    side = cells * SPACING_PX
+    picture = cv2.resize(view.pyramid.level_for(len(view.image) / side)[0], (side, side))
+    detail = cv2.morphologyEx(picture, cv2.MORPH_GRADIENT, _CROSS).reshape(side * side, -1).astype(np.float32)
+    detail = np.square(
+        detail
+        @ np.append(np.full(detail.shape[1] - 1, 1 / (detail.shape[1] - 1), np.float32), np.float32(_OUTLINE_DETAIL))
+    )
+    blocks = np.stack([detail + _PLAIN, picture[..., -1].ravel()]).reshape(2, cells, SPACING_PX, cells, SPACING_PX)
+    (mass, x, y), (cover, _, _) = _MOMENTS @ blocks.transpose(0, 2, 4, 1, 3).reshape(2, SPACING_PX**2, -1)
+    vertices, count = np.flatnonzero(cover > LEAST_COVER), MOST_VERTICES[cells]
+    vertices = np.sort(vertices[np.argsort(-mass[vertices], kind="stable")[:count]])
+    repeated = vertices[np.arange(count) % len(vertices)]
+    return repeated, np.array([x, y])[:, repeated] / mass[repeated], np.arange(count) < len(vertices)
