@@ -42,7 +42,7 @@ def same_object(a: Sighting, b: Sighting, within_radii: float = _SAME_PLACE_RADI
 
 
 def contenders(sightings: Sequence[Sighting], share: float) -> list[Sighting]:
-    """The best first, without those that have run into a better one, or score less than a share of their object's best."""
+    """The best first, without those that have run into a better one or fall below a share of its score."""
     kept: list[Sighting] = []
     for sighting in best_first(sightings):
         better = [other for other in kept if same_object(sighting, other)]

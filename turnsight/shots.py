@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
@@ -11,6 +12,7 @@ from turnsight_imaging.camera import Camera, as_camera
 from turnsight_imaging.errors import Error
 from turnsight_imaging.pictures import as_bgr, as_picture
 from turnsight_imaging.progress import Progress, reporting
+from turnsight_imaging.rigid import inverse
 from turnsight_imaging.segmentation import segment
 from turnsight_imaging.view import View
 from view_bubbles.centring import Shot, shot_from_angles
@@ -35,7 +37,7 @@ def prepare_shots(views: Sequence[View], camera: Camera | None, progress: Progre
         except Error as error:
             raise Error(f"{view.label or f'View {index}'}: {error}") from None
     if any(shot.image.ndim == 3 for shot in shots):
-        shots = [Shot(as_bgr(shot.image), shot.mask, shot.camera, shot.pose) for shot in shots]
+        shots = [replace(shot, image=as_bgr(shot.image)) for shot in shots]
     return shots, metric
 
 
@@ -61,7 +63,9 @@ def _calibrated(view: View, image: Image, mask: Mask, fallback: Camera | None) -
     if camera is None:
         raise Error("The view has a pose but no calibration: give a camera.")
     camera.check_size(*mask.shape[::-1])
-    return Shot(image, mask, camera, _checked_pose(np.asarray(view.pose, float)))
+    pose = _checked_pose(np.asarray(view.pose, float))
+    table = None if view.table_z_m is None else inverse(pose)[2] - (0, 0, 0, view.table_z_m)
+    return Shot(image, mask, camera, pose, table)
 
 
 def _checked_pose(pose: Pose) -> Pose:

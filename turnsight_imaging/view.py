@@ -20,6 +20,8 @@ class View:
         camera: The calibration, or its 3x3 matrix.
         pose: Camera from object, in metres. It takes the place of the angles.
         label: What messages call this view, such as its file's name.
+        table_z_m: The height, in the object's frame, of the plane that it stands on. Without it, the shape
+            that views from above give reaches down through the table.
     """
 
     image: Image
@@ -29,3 +31,4 @@ class View:
     camera: Camera | Array | None = None
     pose: Pose | None = None
     label: str = ""
+    table_z_m: float | None = None

@@ -26,12 +26,16 @@ _PLAIN_SPREAD = 12
 
 @dataclass(frozen=True, eq=False)
 class Shot:
-    """A segmented picture of the object, with its camera and its camera-from-object pose."""
+    """A segmented picture of the object, with its camera and its camera-from-object pose.
+
+    `table`, if known, gives a point's height above the table from its x, y, z and 1 in the camera's frame.
+    """
 
     image: Image
     mask: Mask
     camera: Camera
     pose: Pose
+    table: Array | None = None
 
 
 @dataclass(frozen=True, eq=False)

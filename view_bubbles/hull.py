@@ -115,6 +115,7 @@ def _carve_box(shots: Sequence[Shot], outlines: Sequence[Array], bounds: Array, 
     points = np.stack(np.meshgrid(*lines, indexing="ij"), axis=-1)
     flat = points.reshape(len(points), -1, 3)
     largest = np.full((1 + len(shots) // _VIEWS_PER_MISTAKE, *flat.shape[:2]), -np.inf, np.float32)
+    above_tables = np.full(flat.shape[:2], np.inf)
     for shot, outline in zip(shots, outlines, strict=True):
         seen = transform(flat, shot.pose.astype(np.float32))
         pixels = shot.camera.project(seen).reshape(*flat.shape[:2], 2)
@@ -122,10 +123,12 @@ def _carve_box(shots: Sequence[Shot], outlines: Sequence[Array], bounds: Array, 
             outline, pixels[..., 0], pixels[..., 1], cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE
         )
         distances = distances * seen[..., 2] / shot.camera.focal_px
+        if shot.table is not None:
+            above_tables = np.minimum(above_tables, seen @ shot.table[:3] + shot.table[3])
         for rank in largest:
             rank[:], distances = np.maximum(rank, distances), np.minimum(rank, distances)
     # Where the views nearly agree, the tightest is right. Only a gross disagreement is a mistake.
-    distances = np.minimum(largest[0], largest[-1] + step / 2)
+    distances = np.maximum(np.minimum(largest[0], largest[-1] + step / 2), -above_tables, dtype=np.float32)
     if not distances.min() < step / 2:
         raise Error("The views' outlines share no point: check that each pose is camera from object, in metres.")
     return Hull(distances.reshape(points.shape[:3]), bounds[0], step)

@@ -85,7 +85,7 @@ class Representation:
     def vertices(self, index: int) -> Array:
         """(cells, cells, 3): the triangulated vertices of one view, in the object's frame."""
         fields = np.moveaxis(self.fields(index), -1, 0)
-        return np.moveaxis(self.follow(index, fields)[0][0], 0, -1) + self.centre
+        return np.asarray(np.moveaxis(self.follow(index, fields)[0][0], 0, -1) + self.centre)
 
     def bubble_views(self, index: int) -> list[CentredView]:
         """A bubble's centre, then its four borders. The centre stands in for a missing one."""
