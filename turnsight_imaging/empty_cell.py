@@ -52,7 +52,7 @@ def segment_against(views: Sequence[View], empties: Sequence[Image], progress: P
     sights = [_sight(view, change) for view, change in zip(views, changes, strict=True)]
     placed = [(sight, change) for sight, change in zip(sights, changes, strict=True) if sight is not None]
     points, step_m = common_volume([sight for sight, _ in placed]) if len(placed) >= 4 else (np.zeros((0, 3)), 0.0)
-    still_shadow = _still_shadow(placed, points, step_m) if len(points) else points
+    still_shadow = _still_shadow(placed, points, step_m, views[0].table_z_m or 0.0) if len(points) else points
     masks = []
     for view, change, sight in zip(views, changes, sights, strict=True):
         mask = np.zeros(change.shape, bool)
@@ -63,8 +63,8 @@ def segment_against(views: Sequence[View], empties: Sequence[Image], progress: P
     return masks
 
 
-def _still_shadow(placed: list[tuple[Sight, _Change]], points: Array, step_m: float) -> Array:
-    """(N, 4): points of the plane z = 0 that many views show darkened alike, each with its share of brightness.
+def _still_shadow(placed: list[tuple[Sight, _Change]], points: Array, step_m: float, table_z_m: float) -> Array:
+    """(N, 4): points of the table that many views show darkened alike, each with its share of brightness.
 
     When only the camera moves, the shadow stays with the object, and so is part of their common volume.
     """
@@ -74,10 +74,10 @@ def _still_shadow(placed: list[tuple[Sight, _Change]], points: Array, step_m: fl
         np.arange(low - step_m, high + step_m, step_m / 2)
         for low, high in zip(points.min(0)[:2], points.max(0)[:2], strict=True)
     )
-    table = np.stack(np.meshgrid(*lines, [0.0]), axis=-1).reshape(-1, 3).astype(np.float32)
+    table = np.stack(np.meshgrid(*lines, [table_z_m]), axis=-1).reshape(-1, 3).astype(np.float32)
     # A grey side would pass for a shadow on the ground beneath the object.
     top_m = points[:, 2].max()
-    tall = points[points[:, 2] >= top_m - 0.4 * abs(top_m), :2]
+    tall = points[points[:, 2] >= top_m - 0.4 * abs(top_m - table_z_m), :2]
     table = table[KDTree(tall).query(table[:, :2], distance_upper_bound=step_m)[0] > step_m]
     some = placed[:: len(placed) // 60 + 1]
     shares = np.array(

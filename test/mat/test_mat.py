@@ -7,16 +7,17 @@ import PIL.Image
 import pytest
 from click.testing import CliRunner
 from phone import PHONE, film
+from sample_run import CAMERA, run, shots
 
-from turnsight import Error
+from turnsight import Error, Recognizer, load
 from turnsight.cli.main import main
 from turnsight.mat import sheet
 from turnsight.mat.locating import Sighting, calibrate, locate
-from turnsight.sim import objects, textures
+from turnsight.sim import objects, scenes, textures
 from turnsight.sources import Reading, read_views
 from turnsight.sources.calibration import read_calibration
 from turnsight.sources.picture_files import read_picture
-from turnsight_imaging.rigid import look_at, rotation_angle_deg, transform
+from turnsight_imaging.rigid import inverse, look_at, rigid, rotation_angle_deg, transform
 
 pytestmark = pytest.mark.skipif(not hasattr(cv2, "aruco"), reason="This OpenCV has no ArUco module.")
 SPIRAL = [(27 * index, 35 + 1.2 * index) for index in range(24)]
@@ -33,8 +34,8 @@ def duck():
     return list(film(objects.generate("duck"), SPIRAL))
 
 
-def truth_of(view, shots):
-    return shots[int(view.label[-8:-4])][1]
+def truth_of(view, filmed):
+    return filmed[int(view.label[-8:-4])][1]
 
 
 def sighted(pose, noise_px=0.2):
@@ -96,10 +97,10 @@ def test_photographs_give_metric_views_without_the_blurred_one_and_the_hand(tmp_
 @pytest.mark.parametrize("grey", [25, 240])
 def test_black_and_white_parts_are_cut_from_the_black_and_white_mat(tmp_path, caplog, grey):
     solid = replace(objects.generate("clamp"), texture=textures.plain((grey,) * 3))
-    shots = list(film(solid, [(turn, 45) for turn in range(0, 280, 20)]))
-    views = read_views(saved(tmp_path, (picture for picture, _ in shots)), PHONE)
+    filmed = list(film(solid, [(turn, 45) for turn in range(0, 280, 20)]))
+    views = read_views(saved(tmp_path, (picture for picture, _ in filmed)), PHONE)
     assert [view.mask.sum() for view in views] == pytest.approx(
-        [truth_of(view, shots).mask.sum() for view in views], rel=0.08
+        [truth_of(view, filmed).mask.sum() for view in views], rel=0.08
     )
     assert "degrees of the turn" in caplog.text
     assert "higher or lower" in caplog.text
@@ -121,3 +122,26 @@ def test_heic_is_read(tmp_path, duck):
     pytest.importorskip("pillow_heif").register_heif_opener()
     PIL.Image.fromarray(duck[0][0][:128, :160, ::-1]).save(tmp_path / "IMG_1.HEIC", quality=95)
     assert cv2.absdiff(read_picture(tmp_path / "IMG_1.HEIC"), duck[0][0][:128, :160]).mean() < 3
+
+
+@pytest.mark.slow
+def test_a_video_teaches_a_model_of_the_right_size_that_another_camera_finds(tmp_path):
+    solid, video = objects.generate("duck"), str(tmp_path / "duck.avi")
+    writer = cv2.VideoWriter(video, cv2.VideoWriter_fourcc(*"MJPG"), 10, PHONE.size)
+    for picture, _ in film(solid, [(17 * index, 28 + index) for index in range(36)], seed=1):
+        writer.write(picture)
+    writer.release()
+    assert "poses in metres" in run("teach", video, "--out", tmp_path)
+    assert read_calibration(tmp_path / "duck.camera.yaml").focal_px == pytest.approx(900, rel=0.015)
+    model = load(tmp_path / "duck.turnsight")
+    mat_from_solid = scenes.upright(solid, turn_deg=20)  # as it was filmed
+    corners = transform(solid.vertices, mat_from_solid)
+    assert np.ptp(model.mesh.vertices, axis=0) == pytest.approx(np.ptp(corners, axis=0), rel=0.03)
+    solid_from_model = inverse(mat_from_solid) @ rigid(np.eye(3), (corners.min(0) + corners.max(0)) / 2)
+    recognizer, errors = Recognizer([model], min_size_px=48, max_roll_deg=20), []
+    for shot in shots()[::2]:
+        (found,), truth = recognizer.detect(shot.image, CAMERA), shot.truths[0].pose @ solid_from_model
+        errors.append(
+            (rotation_angle_deg(found.pose, truth), np.linalg.norm((found.pose - truth)[:3, 3]) / truth[2, 3])
+        )
+    assert (np.median(errors, axis=0) < (2, 0.02)).all()

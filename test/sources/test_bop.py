@@ -20,7 +20,7 @@ CAMERA = Camera(Camera.centred(100, 48, 48).matrix, [-0.1, 0.02, 0, 0, 0])
 def record(folder, *turns):
     writer = SceneWriter(folder)
     for turn in turns:
-        writer.add(View(PICTURE, MASK, camera=CAMERA, pose=look_at(turn, 30, 0.4)), stamp=turn / 10)
+        writer.add(View(PICTURE, MASK, camera=CAMERA, pose=look_at(turn, 30, 0.4), table_z_m=-0.02), stamp=turn / 10)
     return folder
 
 
@@ -28,6 +28,7 @@ def test_a_recorded_scene_reads_back_and_can_be_continued(tmp_path):
     views = read_views(record(record(tmp_path, 10, 20), 30))
     assert [view.azimuth_deg for view in views] == pytest.approx([10, 20, 30])
     assert views[2].pose == pytest.approx(look_at(30, 30, 0.4))
+    assert views[2].table_z_m == -0.02
     assert np.array_equal(views[2].image, PICTURE)
     assert np.array_equal(views[2].mask, MASK)
     assert np.array_equal(views[2].camera.distortion, CAMERA.distortion)

@@ -60,7 +60,7 @@ def mat_views(path: Path, camera: Camera | None, reading: Reading, progress: Pro
         _log.warning("%s: %s", path, advice)
     points[:, 2] = points[:, 2].clip(0)
     mat_from_object = rigid(np.eye(3), (points.min(0) + points.max(0)) / 2)
-    return [replace(view, pose=_placed(view)[2] @ mat_from_object) for view in views]
+    return [replace(view, pose=_placed(view)[2] @ mat_from_object, table_z_m=-mat_from_object[2, 3]) for view in views]
 
 
 def _placed(view: View) -> tuple[Image, Camera, Array]:

@@ -27,12 +27,13 @@ class PlacedFrame:
     frame: Frame
     pose: Pose
     metric: bool
+    table_z_m: float | None = None
 
     def read(self) -> View:
         """The view."""
         label = f"the frame at {self.frame.name} s"
         pose = self.pose if self.metric else None
-        return View(self.frame.image, None, *viewpoint(self.pose), self.frame.camera, pose, label)
+        return View(self.frame.image, None, *viewpoint(self.pose), self.frame.camera, pose, label, self.table_z_m)
 
 
 class _Novel:
@@ -80,7 +81,8 @@ def _place(frame: Frame, replay: Replay, reading: Reading) -> PlacedFrame | None
             pose = replay.transforms.lookup(frame.frame_id, reading.object_frame, frame.stamp_ns)
         except Error:
             return None
-        return PlacedFrame(frame, pose, metric=True) if _looks_at_origin(frame.camera, pose) else None
+        table_z_m = 0.0 if reading.object_frame == "turntable" else None  # Another frame may lie inside the object.
+        return PlacedFrame(frame, pose, True, table_z_m) if _looks_at_origin(frame.camera, pose) else None
     joints = [reading.joint] if reading.joint else [name for name in replay.joints if "turntable" in name.lower()]
     joints = joints or list(replay.joints)
     turn_deg = replay.joint_deg(joints[0], frame.stamp_ns) if len(joints) == 1 else None

@@ -1,7 +1,8 @@
 """Scenes in the format of the BOP benchmark, which keeps lengths in millimetres.
 
-An entry of `scene_camera.json` may hold three keys beyond BOP's own: `cam_dist` (the lens distortion),
-`stamp` (seconds), and `empty` (a picture from the same place without the object, relative to the scene).
+An entry of `scene_camera.json` may hold keys beyond BOP's own: `cam_dist` (the lens distortion), `stamp` (seconds),
+`empty` (a picture from the same place without the object, relative to the scene), and `table_z` (the height, in the
+object's frame, of the plane that it stands on).
 """
 
 import json
@@ -10,7 +11,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -63,15 +64,24 @@ def _pose(entry: dict[str, Any]) -> Pose:
     return pose
 
 
-def _read_cameras(scene: Path) -> dict[int, tuple[Camera, float, Path | None]]:
-    """For each picture: its calibration, its stamp, and its picture of the empty cell."""
+class CameraEntry(NamedTuple):
+    """What `scene_camera.json` says of one picture."""
+
+    camera: Camera
+    stamp: float
+    empty_path: Path | None
+    table_z_m: float | None
+
+
+def _read_cameras(scene: Path) -> dict[int, CameraEntry]:
     entries = read_entries(scene / CAMERAS)
     with well_formed(scene / CAMERAS):
         return {
-            key: (
+            key: CameraEntry(
                 Camera(entry["cam_K"], entry.get("cam_dist", ())),
                 float(entry.get("stamp", key / STILLS_PER_SECOND)),
                 scene / entry[EMPTY] if EMPTY in entry else None,
+                float(entry["table_z"]) / 1000 if "table_z" in entry else None,
             )
             for key, entry in entries.items()
         }
@@ -94,7 +104,7 @@ def scene_frames(scene: Path) -> list[Frame]:
     """The scene's pictures that have a calibration. Each is named by its path inside the scene."""
     cameras = _read_cameras(scene)
     return [
-        Frame(f"{path.parent.name}/{path.name}", cameras[key][1], partial(read_picture, path), cameras[key][0])
+        Frame(f"{path.parent.name}/{path.name}", cameras[key].stamp, partial(read_picture, path), cameras[key].camera)
         for key, path in _numbered_pictures(scene).items()
         if key in cameras
     ]
@@ -105,17 +115,18 @@ class Shot:
     """A calibrated view that has not been read yet."""
 
     path: Path
-    camera: Camera
+    entry: CameraEntry
     pose: Pose
     mask_path: Path | None
-    empty_path: Path | None
 
     def read(self) -> View:
         """The view, with a mask if a file or transparency gives one."""
         picture, mask = read_cut_out(self.path)
         if self.mask_path:
             mask = read_mask(self.mask_path, picture)
-        return View(picture, mask, *viewpoint(self.pose), self.camera, self.pose, str(self.path))
+        return View(
+            picture, mask, *viewpoint(self.pose), self.entry.camera, self.pose, str(self.path), self.entry.table_z_m
+        )
 
 
 def shots_in(scene: Path, object_id: int | None = None) -> list[Shot]:
@@ -133,8 +144,7 @@ def shots_in(scene: Path, object_id: int | None = None) -> list[Shot]:
                 continue
             if key not in cameras:
                 raise Error(f"{scene / CAMERAS}: Picture {key} has no calibration: add it, or remove the picture.")
-            camera, _, empty_path = cameras[key]
-            shots.append(Shot(paths[key], camera, pose, masks.get(f"{key:06d}_{index:06d}"), empty_path))
+            shots.append(Shot(paths[key], cameras[key], pose, masks.get(f"{key:06d}_{index:06d}")))
     if not shots:
         raise Error(f"{scene / POSES}: None of the pictures has a pose: check that the file is this scene's.")
     return shots
@@ -172,6 +182,7 @@ class SceneWriter:
         if view.mask is not None:
             write_picture(mask_path, view.mask.astype(np.uint8) * 255)
         extras = {"cam_dist": camera.distortion.tolist() or None, EMPTY: empty, "stamp": stamp}
+        extras["table_z"] = view.table_z_m and 1000 * view.table_z_m
         self._cameras[key] = {"cam_K": camera.matrix.ravel().tolist()}
         self._cameras[key] |= {name: value for name, value in extras.items() if value is not None}
         write_atomically(self.folder / CAMERAS, json.dumps(self._cameras).encode())

@@ -91,7 +91,7 @@ def _separated(
     bare = [view for view in views if view.mask is None]
     if not bare:
         return views
-    named = [each.empty_path for each in unread if isinstance(each, bop.Shot) and each.empty_path]
+    named = [each.entry.empty_path for each in unread if isinstance(each, bop.Shot) and each.entry.empty_path]
     if reading.empty:
         return cut_against_matching(views, Path(reading.empty).expanduser(), reading, progress)
     if len(named) == len(views):
