@@ -119,13 +119,18 @@ class Shot:
     pose: Pose
     mask_path: Path | None
 
+    @property
+    def camera(self) -> Camera:
+        """Its calibration."""
+        return self.entry.camera
+
     def read(self) -> View:
         """The view, with a mask if a file or transparency gives one."""
         picture, mask = read_cut_out(self.path)
         if self.mask_path:
             mask = read_mask(self.mask_path, picture)
         return View(
-            picture, mask, *viewpoint(self.pose), self.entry.camera, self.pose, str(self.path), self.entry.table_z_m
+            picture, mask, *viewpoint(self.pose), self.camera, self.pose, str(self.path), self.entry.table_z_m
         )
 
 
