@@ -129,9 +129,7 @@ class Shot:
         picture, mask = read_cut_out(self.path)
         if self.mask_path:
             mask = read_mask(self.mask_path, picture)
-        return View(
-            picture, mask, *viewpoint(self.pose), self.camera, self.pose, str(self.path), self.entry.table_z_m
-        )
+        return View(picture, mask, *viewpoint(self.pose), self.camera, self.pose, str(self.path), self.entry.table_z_m)
 
 
 def shots_in(scene: Path, object_id: int | None = None) -> list[Shot]:

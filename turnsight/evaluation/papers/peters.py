@@ -109,18 +109,19 @@ def _estimated(name: str, truths: Array, runs: list[tuple[Model, Array, float]])
 def _tracked_graph(model: Model) -> list[tuple[Html, str]]:
     bubbles = model.bubbles
     index = int(((bubbles.borders[:, :2] >= 0).sum(1) - np.abs(bubbles.directions[:, 2] - 0.4)).argmax())
-    tracks, inside = resampled(bubbles.tracks(index), _GRAPH_CELLS), on_object(bubbles.views[index], _GRAPH_CELLS)
+    _, places = bubbles.follow(index, np.moveaxis(bubbles.fields(index), -1, 0))
+    places, inside = np.moveaxis(places, 1, -1), on_object(bubbles.views[index], _GRAPH_CELLS)
     shown = {"centre": index, "east": bubbles.borders[index, 0], "north": bubbles.borders[index, 1]}
     return [
-        (picture(_with_graph(bubbles.views[view], tracks[:, :, at], inside), "A graph"), name)
+        (picture(_with_graph(bubbles.views[view], resampled(places[at], _GRAPH_CELLS), inside), "A graph"), name)
         for at, (name, view) in enumerate(shown.items())
         if view >= 0
     ]
 
 
-def _with_graph(view: CentredView, points: Array, inside: Array) -> Image:
+def _with_graph(view: CentredView, places: Array, inside: Array) -> Image:
     canvas = as_bgr(cv2.resize(view.image[..., 0], (_DRAWN_PX,) * 2, interpolation=cv2.INTER_CUBIC))
-    pixels = ((view.pixels(view.project(points)[0]) + 0.5) * _DRAWN_PX / len(view.image)).astype(np.int32)
+    pixels = ((view.pixels(places) + 0.5) * _DRAWN_PX / len(view.image)).astype(np.int32)
     for first, second in (np.s_[:-1], np.s_[1:]), (np.s_[:, :-1], np.s_[:, 1:]):
         edges = np.stack([pixels[first], pixels[second]], axis=2)[inside[first] & inside[second]]
         cv2.polylines(canvas, list(edges), False, (40, 170, 255), 2, cv2.LINE_AA)
