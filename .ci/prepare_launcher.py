@@ -29,6 +29,7 @@ command.write_text(
     "#!/bin/sh\n"
     f"export LD_LIBRARY_PATH={shlex.quote(':'.join(map(str, folders)))}:$LD_LIBRARY_PATH\n"
     f"export PYTHONPATH=$PYTHONPATH:{shlex.quote(str(private))}\n"
+    "export NROS_PYTHON=/usr/bin/python3\n"  # for Python launch files, which need one with a shared library
     f'exec {shlex.quote(str(launcher / "bin/play_launch"))} "$@"\n'
 )
 command.chmod(0o755)

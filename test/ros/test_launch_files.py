@@ -17,7 +17,7 @@ from turnsight.ros.share import share_folder
 
 PLAY_LAUNCH_OPTIONS = ("--disable-monitoring", "--disable-diagnostics", "--disable-web-ui")
 RECOGNITION = ("recognizer", "pose", "learner")
-CELL = (*RECOGNITION, "camera_control", "sampler")
+CELL = (*RECOGNITION, "camera_control", "sampler", "grasp", "calibrator")
 
 
 @pytest.fixture

@@ -79,7 +79,7 @@ def generate_missing() -> None:
     share = share_folder()
     standard = [Package(each.name, each) for each in sorted(share.glob("standard_interfaces/*")) if each.is_dir()]
     # A standard package comes after the ones that it uses.
-    standard.sort(key=lambda package: sum(other.name in package.dependencies for other in standard))
+    standard = sorted(standard, key=lambda package: sum(other.name in package.dependencies for other in standard))
     for package in (*standard, Package("turnsight", share)):
         generate(package)
     importlib.invalidate_caches()
