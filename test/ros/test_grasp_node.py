@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
 from geometry_msgs.msg import PoseArray, PoseWithCovariance
+from moveit_msgs.msg import CollisionObject
 from sensor_msgs.msg import CameraInfo
 from taught import CAMERA, CAMERA_FROM_TABLE
 from turnsight.msg import ObjectPose, ObjectPoseArray, Recognition
@@ -78,3 +79,18 @@ def test_a_users_own_grasp_comes_first_and_a_broken_file_gives_none(ros, models)
     own.write_text("- oops")
     assert own.name in ros.until(lambda: ros.status("grasp: carton", WARN)).message
     assert not camera.shows([(0, 0)])[0].grasps
+
+
+@pytest.mark.slow
+def test_moveit_gets_a_light_mesh_with_grasps_then_moves_then_the_removal(ros, models):
+    ros.start("grasp", models=models)
+    ros.start("planning_scene", models=models, tool_frame="")
+    camera, heard = Camera(ros), ros.listen(CollisionObject, "collision_object")
+    for places, operation in [([(0, 0)], "ADD"), ([(0.01, 0)], "MOVE"), ([], "REMOVE")]:
+        wanted = getattr(CollisionObject, operation)
+        ros.until(lambda: heard and heard[-1].operation == wanted, lambda: camera.shows(places))  # noqa: B023
+    added, moved = heard[0], next(each for each in heard if each.operation == CollisionObject.MOVE)
+    assert (added.id, added.header.frame_id, added.subframe_names[4]) == ("carton_0", "base_link", "grasp_4")
+    assert 100 < len(added.meshes[0].triangles) < 1500 and not moved.meshes
+    assert np.ptp([each.x for each in added.meshes[0].vertices]) == pytest.approx(0.076, abs=0.006)
+    assert moved.pose.position.x == pytest.approx(0.01)

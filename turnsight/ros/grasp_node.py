@@ -125,6 +125,7 @@ class GraspNode(Node):
             # By the node's clock, so that the age grows when the camera stops.
             age_s = max(self.get_clock().now().nanoseconds, self._stamp_ns) / NS_PER_S - each.seen_s
             entry = ObjectGrasps(name=each.name, id=each.id, pose=to_pose(each.pose), age_s=age_s)
+            entry.seen = to_header(round(each.seen_s * NS_PER_S), "").stamp
             if not each.in_doubt:
                 ranked = self._grasper.grasps(
                     each, known, self._table_under(each), settings.max_tilt_deg, settings.count
