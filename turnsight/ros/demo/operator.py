@@ -16,6 +16,7 @@ from turnsight.action import MoveCamera, Sample
 from turnsight.msg import ObjectPoseArray, RecognitionArray
 from turnsight.ros.camera_feed import IMAGE_TOPIC, INFO_TOPIC
 from turnsight.ros.client import Client
+from turnsight.ros.demo.private_cell import Nodes
 from turnsight.ros.running import pursue
 from turnsight.sim.world import BENCH
 from turnsight.sources.messages import InfoHistory, decode_camera, decode_image, stamp_ns
@@ -52,11 +53,10 @@ class Unreachable(Error):
 class Operator(Client):
     """A client that also arranges the scene, moves the camera and watches."""
 
-    def __init__(self, namespace: str, check: Callable[[], None]) -> None:
-        """`check` raises if the cell has failed."""
+    def __init__(self, namespace: str, nodes: Nodes) -> None:
         super().__init__(namespace, _PATIENCE_S)
         self.arranged_ns = 0
-        self._check, node = check, self.node
+        self.nodes, node = nodes, self.node
         self._mover, self._sampler = ActionClient(node, MoveCamera, "move_camera"), ActionClient(node, Sample, "sample")
         self._arranger = node.create_client(ArrangeScene, "simulator/arrange")
         self._images: deque[Image] = deque(maxlen=_KEPT_FRAMES)
@@ -79,7 +79,7 @@ class Operator(Client):
         """Wait until the condition gives something true."""
         deadline = time.monotonic() + _PATIENCE_S
         while not (value := condition()):
-            self._check()
+            self.nodes.check()
             if time.monotonic() > deadline:
                 raise Error(f"{what} did not come in {_PATIENCE_S:.0f} s: read the nodes' logs.")
             time.sleep(0.01)
@@ -147,7 +147,7 @@ class Operator(Client):
         """Send any goal, and return its result."""
 
         def check() -> None:
-            self._check()
+            self.nodes.check()
             meanwhile()
 
         self.until(client.server_is_ready, "An action server")

@@ -4,6 +4,7 @@ from collections import deque
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 from control_msgs.action import GripperCommand
@@ -57,6 +58,7 @@ class Picker:
     def picks(self, count: int) -> Iterator[Pick]:
         """Pick each object in turn, from a new scene every time."""
         names = list(self._show.sources)
+        self._operator.nodes.start(*["grasp"] * (count > 0))
         for number in range(count):
             self._show.progress("Picking", number, count)
             name = names[number % len(names)]
@@ -64,10 +66,10 @@ class Picker:
 
     def _pick(self, name: str) -> str:
         operator = self._operator
-        truth = self._show.scatter([name], loose=True)[2][name]
+        self._show.scatter([name], loose=True)
         operator.ask(self._release, ReleaseObject.Request(all=True))
         for _ in range(_LOOKS):
-            if grasps := self._choose(name, self._show.look(), truth):
+            if grasps := self._choose(name, self._show.look()):
                 break
         else:
             return "no grasp"
@@ -82,16 +84,21 @@ class Picker:
         since = [decode_pose(each.poses[0]) for each in list(self._truths) if stamp_ns(each) >= lifted_ns]
         return "held" if min(transform(vertices, pose)[:, 2].min() for pose in since) > _HELD_ABOVE_M else "dropped"
 
-    def _choose(self, name: str, sight: Sight, truth: Pose) -> list[Grasp]:
+    def _choose(self, name: str, sight: Sight) -> list[Grasp]:
         if self._aim == "true-pose":
-            pose = truth @ inverse(self._show.model_from_object[name])
+            pose = decode_pose(self._truths[-1].poses[0]) @ inverse(self._show.model_from_object[name])
             return self._baseline.grasps(
                 Remembered(name, 0, pose, np.zeros((6, 6)), 0), table=np.eye(4), max_tilt_deg=45
             )
         if self._aim == "box-centre":
             poses = [inverse(sight.camera_from_bench) @ pose for each, pose in sight.found if each == name]
             return [self._from_above(name, pose) for pose in poses]
-        objects = self._operator.ask(self._grasps, GetGrasps.Request(name=name)).grasps.objects
+
+        def caught_up() -> Any:
+            answer = self._operator.ask(self._grasps, GetGrasps.Request(name=name)).grasps
+            return stamp_ns(answer) >= sight.stamp_ns and answer
+
+        objects = self._operator.until(caught_up, "The grasps").objects
         return [
             Grasp(decode_pose(each.pose), each.width_m, each.score, 0, each.opening_m, _GRIPPER.approach_m)
             for found in sorted(objects, key=lambda each: each.age_s)[:1]

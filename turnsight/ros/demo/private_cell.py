@@ -2,8 +2,7 @@
 
 import os
 import secrets
-from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
@@ -40,21 +39,26 @@ def isolate(log_folder: Path) -> str:
     return f"/demo_{secrets.token_hex(8)}"
 
 
-@contextmanager
-def running(namespace: str, log_folder: Path, nodes: Mapping[str, Mapping[str, Any]]) -> Iterator[Callable[[], None]]:
-    """Run each named node with the simulation's settings and its own. Yields a check that raises if one has ended."""
-    remappings = {"__ns": namespace, **{topic: namespace + topic for topic in _GLOBAL_TOPICS}}
-    children: list[Child] = []
+class Nodes:
+    """The running nodes of one namespace."""
 
-    def check() -> None:
-        for child in children:
+    def __init__(self, namespace: str, log_folder: Path, parameters: Mapping[str, Mapping[str, Any]]) -> None:
+        """`parameters` holds each node's own, on top of the simulation's settings."""
+        self._remappings = {"__ns": namespace, **{topic: namespace + topic for topic in _GLOBAL_TOPICS}}
+        self._log_folder, self._parameters, self._children = log_folder, parameters, list[Child]()
+
+    def start(self, *names: str) -> None:
+        """Start these nodes."""
+        for name in names:
+            command = node_command(name, self._parameters[name], self._remappings)
+            command += ["--params-file", str(share_folder() / "config/simulation.yaml")]
+            self._children.append(Child(f"The {name} node", command, self._log_folder / f"{name}.log"))
+
+    def check(self) -> None:
+        """Raise `Error` if one has ended."""
+        for child in self._children:
             child.check()
 
-    try:
-        for name, parameters in nodes.items():
-            command = node_command(name, parameters, remappings)
-            command += ["--params-file", str(share_folder() / "config/simulation.yaml")]
-            children.append(Child(f"The {name} node", command, log_folder / f"{name}.log"))
-        yield check
-    finally:
-        stop_all(children)
+    def close(self) -> None:
+        """Stop them all."""
+        stop_all(self._children)

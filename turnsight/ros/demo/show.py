@@ -12,7 +12,7 @@ from turnsight import Camera, Mesh, load
 from turnsight.cell.zoom import read_zoom
 from turnsight.ros.demo import pictures
 from turnsight.ros.demo.operator import Operator, Sight
-from turnsight.ros.demo.private_cell import isolate, running
+from turnsight.ros.demo.private_cell import Nodes, isolate
 from turnsight.ros.share import share_folder
 from turnsight.sim import objects
 from turnsight.sim.placing import upright
@@ -38,11 +38,11 @@ _FILMED_SCENES = 4
 
 @contextmanager
 def simulated_cell(settings: Demo, logs: Path, models: Path | None) -> Iterator[Operator]:
-    """Run all the nodes. The arm and the clock go faster than a real cell's, so that the demo takes minutes."""
+    """A cell whose nodes are yet to be started. Its arm and clock go faster than real ones, to save minutes."""
     with tempfile.TemporaryDirectory(prefix="turnsight_demo_") as scratch:
         namespace = isolate(Path(scratch))
         shared = {"models": str((models or Path(scratch, "models")).absolute())}
-        nodes: dict[str, dict[str, Any]] = {
+        parameters: dict[str, dict[str, Any]] = {
             "simulator": {"engine": settings.simulator, "rate_hz": 5, "time_factor": 5},
             "camera_control": {"lens": share_folder() / "config/lens", "speed": 1, "max_speed_m_s": 0.5},
             "sampler": {"empty_cell": Path(scratch, "empty"), "settle_s": 0.1},
@@ -51,7 +51,7 @@ def simulated_cell(settings: Demo, logs: Path, models: Path | None) -> Iterator[
             "pose": shared,
             "grasp": {**shared, "fixed_frame": BENCH},
         }
-        with running(namespace, logs, nodes) as check, closing(Operator(namespace, check)) as operator:
+        with closing(Nodes(namespace, logs, parameters)) as nodes, closing(Operator(namespace, nodes)) as operator:
             yield operator
 
 
@@ -74,6 +74,7 @@ class Show:
         """Teach each object that has no model yet."""
         operator = self.operator
         self.progress("Starting the cell", 0, 0)
+        operator.nodes.start("simulator", "camera_control", "sampler", "learner")
         operator.arrange()
         operator.until(operator.learner_is_up, "The learner")
         known = {model.name for model in operator.list_models()}
@@ -85,10 +86,13 @@ class Show:
             ring = [frame.image for frame in frames[len(frames) // 4 : len(frames) // 2]]
             self._lessons.append(ring[len(ring) // 8])
             self.film += [pictures.captioned(each.copy(), f"Teaching: {name}") for each in ring[::2]]
+        # These would take up each model as it is saved, but would slow the teaching of the next.
+        operator.nodes.start("recognizer", "pose")
         for model in operator.list_models():
             if (mesh := load(model.path).mesh) is not None:
                 self.hulls[model.name] = mesh
         operator.start_watching()
+        operator.until(operator.sight, "A pose message")
 
     def scatter(self, names: Sequence[str], loose: bool = False) -> tuple[list[str], int, dict[str, Pose]]:
         """Scatter the named objects among untaught ones. Returns the scene, its seed, and each one's true pose."""
