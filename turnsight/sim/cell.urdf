@@ -186,7 +186,7 @@
   </link>
   <joint name="tilt_joint" type="revolute">
     <parent link="pan_link"/><child link="camera_link"/><origin xyz="0 0 0.055"/>
-    <axis xyz="0 -1 0"/><limit lower="-0.3491" upper="1.9199" velocity="5" effort="1000"/>
+    <axis xyz="0 -1 0"/><limit lower="-0.3491" upper="2.6180" velocity="5" effort="1000"/>
   </joint>
   <!-- The zoom's position is the focal length. -->
   <link name="lens_link">

@@ -28,8 +28,9 @@ class MujocoWorld:
         self._contacts: Contacts | None = None
         self._drawn: Moment | None = None
 
-    def arrange(self, scene: Scene) -> None:
-        """Build the model anew, with these objects."""
+    def arrange(self, scene: Scene, positions: Positions | None = None) -> None:
+        """Build the model anew with these objects, and with the joints where they are or at these positions."""
+        self._positions = dict(positions or self._positions)
         tree, robot = self._cell.description(), self._cell.robot
         tree.append(ElementTree.fromstring('<mujoco><compiler discardvisual="false" fusestatic="false"/></mujoco>'))
         spec = mujoco.MjSpec.from_string(ElementTree.tostring(tree, encoding="unicode"))
