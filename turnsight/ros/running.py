@@ -1,5 +1,6 @@
 """Running a node: its process, its clean end, and work that must not hold up its executor."""
 
+import gc
 import json
 import math
 import os
@@ -28,6 +29,7 @@ from turnsight_imaging.progress import Progress
 Result = TypeVar("Result")
 
 _PROFILE_VARIABLES = ("FASTDDS_DEFAULT_PROFILES_FILE", "FASTRTPS_DEFAULT_PROFILES_FILE")
+_STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM)
 _POLL_S = 0.05
 _ACCEPT_WAIT_S, _CANCEL_WAIT_S = 60.0, 2.0
 
@@ -39,8 +41,9 @@ def run(make_node: Callable[[], Node], sends_images: bool = False) -> None:
     A callback can end it quietly with `sys.exit()`.
     """
     signals: list[int] = []
-    for number in (signal.SIGINT, signal.SIGTERM):
+    for number in _STOP_SIGNALS:
         signal.signal(number, lambda number, _: signals.append(number))
+    gc.freeze()  # or each full collection would walk all that the imports made, and hold up a frame
     if sends_images:
         make_room_for_images()
     rclpy.init(signal_handler_options=SignalHandlerOptions.NO)
@@ -54,6 +57,9 @@ def run(make_node: Callable[[], Node], sends_images: bool = False) -> None:
     except Error as error:
         sys.exit(str(error))
     finally:
+        # On Ctrl-C, `ros2 launch` repeats the signal, which would kill an interpreter that is already exiting.
+        for number in _STOP_SIGNALS:
+            signal.signal(number, signal.SIG_IGN)
         if node is not None:
             node.destroy_node()
             rclpy.shutdown()  # after a failed constructor, this would call the half-made node's destroy_node
