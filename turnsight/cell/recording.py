@@ -8,8 +8,7 @@ import numpy as np
 
 from turnsight.cell.settings import Sampling
 from turnsight.sources import bop
-from turnsight.sources.files import listing, naming
-from turnsight.sources.picture_files import read_picture
+from turnsight.sources.files import listing, naming, write_atomically
 from turnsight_imaging.arrays import Array
 from turnsight_imaging.camera import Camera
 from turnsight_imaging.errors import Error
@@ -81,7 +80,9 @@ class ObjectRecording:
             shifts_px = np.abs(self._places - _place(view.camera, view.pose)).max(axis=(1, 2))
             if shifts_px.min() > _SAME_PLACE_PX:
                 raise NoEmptyCell(f"The empty cell was recorded from other places than this view: {_RECORD_IT}.")
-            empty = writer.add_empty(read_picture(self._empties[shifts_px.argmin()].path))
+            empty, source = f"{bop.EMPTY}/{len(writer):06d}.png", self._empties[shifts_px.argmin()].path
+            with naming(source):
+                write_atomically(writer.folder / empty, source.read_bytes())
         writer.add(view, empty, stamp)
 
     def finish(self) -> Recorded:

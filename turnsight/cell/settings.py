@@ -13,7 +13,7 @@ class Frames(Settings):
 
     camera_frame: str = setting(str, "camera_optical_frame", "The camera's optical frame.")
     head_frame: str = setting(str, "head_base", "The joints from this link to the camera are the head's, if it exists.")
-    object_frame: str = setting(str, "turntable", "The frame that the object stands on, with z up. It turns with it.")
+    object_frame: str = setting(str, "turntable", "The frame in whose plane z = 0 the object stands. It turns with it.")
     tool_frame: str = setting(str, "tool_point", "The point between the gripper's pads, if there is one.")
     zoom_joint: str = setting(str, "zoom_joint", "The zoom's joint.")
 

@@ -52,7 +52,8 @@ def command(
             click.echo(line, sys.stderr if as_json else sys.stdout)
 
         show = Show(operator, sources, settings.seed, progress)
-        show.teach()
+        for line in show.teach():
+            say(line)
         for number, scene in enumerate(show.scenes(settings.scenes), 1):
             outcomes += scene
             for outcome in scene:

@@ -1,6 +1,7 @@
 """Serving one goal at a time, and sending goals that never outlive it. All of it runs on the executor's thread."""
 
 import time
+import traceback
 from collections.abc import Awaitable, Callable, Iterator
 from contextlib import contextmanager
 from typing import Any
@@ -13,7 +14,8 @@ from rclpy.task import Future
 from turnsight.ros.diagnostics import steady_timer
 from turnsight_imaging.errors import Error
 
-_POLL_S = 0.01
+# Each look costs rclpy over a millisecond, and a stop waits for the next one.
+_POLL_S = 0.02
 _WIND_UP_S = 3.0
 
 
@@ -71,7 +73,7 @@ class Errand:
 
 
 class GoalServer:
-    """Serves an action whose result has `error_code` and `message`, with codes CANCELLED and BUSY.
+    """Serves an action whose result has `error_code` and `message`, with codes CANCELLED, BUSY and FAILED.
 
     However a goal ends, by a cancel, Ctrl-C or an exception, the errands that it sent are cancelled first.
     """
@@ -146,6 +148,9 @@ class GoalServer:
             await self._work(handle.request, result)
         except Refusal as refusal:
             result.error_code, result.message = getattr(result, refusal.code), str(refusal)
+        except Exception as error:  # rclpy would answer with an empty result, which reads as success
+            self._node.get_logger().error(traceback.format_exc())
+            result.error_code, result.message = result.FAILED, f"The goal failed with {error!r}: see the log."
         finally:
             for errand in self._errands:
                 errand.cancel()

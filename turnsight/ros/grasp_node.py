@@ -29,8 +29,8 @@ from turnsight_imaging.arrays import Pose
 from turnsight_imaging.errors import Error
 from turnsight_imaging.rigid import rigid, transform
 
-# A hull reaches a little below the table that it was taught on, where no camera could carve it.
-_HULL_SKIRT_M = 0.009
+# A hull may reach a little below the object, where no camera could carve it.
+_HULL_SKIRT_M = 0.004
 
 
 @dataclass(frozen=True)

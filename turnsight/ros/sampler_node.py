@@ -105,8 +105,8 @@ class SamplerNode(Node):
             # An arm that circles the object is expected to miss its far side, and any arm some places over the mat.
             if moved.error_code == moved.UNREACHABLE and station.view_deg and (of_mat or not can.turntable):
                 continue
-            if moved.error_code or not (moved.ended.sec or moved.ended.nanosec):
-                raise Refusal("MOTION", moved.message or "camera_control failed: its log says why.")
+            if moved.error_code:
+                raise Refusal("MOTION", moved.message)
             reached, ended_ns = station, moved.ended.sec * NS_PER_S + moved.ended.nanosec
             view, stamp = await self._view_after(ended_ns + round(settings.settle_s * NS_PER_S))
             if self._shows_object(view):
@@ -183,7 +183,7 @@ class SamplerNode(Node):
             raise Refusal("NO_CALIBRATION", shot.no_camera_reason)
         with refusing("NO_TRANSFORM"):
             pose = self._tf.lookup(shot.header.frame_id, self._settings.object_frame, shot.stamp_ns, 1.0)
-        return View(shot.image, camera=shot.camera, pose=pose), shot.stamp_ns
+        return View(shot.image, camera=shot.camera, pose=pose, table_z_m=0.0), shot.stamp_ns
 
 
 def _abilities(state: CellState) -> Abilities:

@@ -19,7 +19,7 @@ from turnsight.ros.client import Client
 from turnsight.ros.demo.private_cell import Nodes
 from turnsight.ros.running import pursue
 from turnsight.sim.world import BENCH
-from turnsight.sources.messages import InfoHistory, decode_camera, decode_image, stamp_ns
+from turnsight.sources.messages import decode_camera, decode_image, stamp_ns
 from turnsight.sources.transform_buffer import TransformBuffer, decode_pose
 from turnsight.srv import ArrangeScene
 from turnsight_imaging import arrays
@@ -62,7 +62,8 @@ class Operator(Client):
         self._images: deque[Image] = deque(maxlen=_KEPT_FRAMES)
         self._answers: deque[ObjectPoseArray] = deque(maxlen=1)
         self._scans_ns: deque[int] = deque(maxlen=_KEPT_FRAMES)
-        self._infos, self._tf = InfoHistory(), TransformBuffer(memory_s=120)
+        self._infos: deque[CameraInfo] = deque(maxlen=_KEPT_FRAMES)
+        self._tf = TransformBuffer(memory_s=120)
         latched = QoSProfile(depth=10, durability=DurabilityPolicy.TRANSIENT_LOCAL)
         node.create_subscription(TFMessage, "tf_static", lambda links: self._tf.add(links.transforms, True), latched)
 
@@ -71,7 +72,7 @@ class Operator(Client):
         listen = self.node.create_subscription
         listen(TFMessage, "tf", lambda links: self._tf.add(links.transforms), 100)
         listen(Image, IMAGE_TOPIC, lambda image: self._images.append(image), 10)
-        listen(CameraInfo, INFO_TOPIC, self._infos.add, 10)
+        listen(CameraInfo, INFO_TOPIC, lambda info: self._infos.append(info), 10)
         listen(ObjectPoseArray, "poses", lambda poses: self._answers.append(poses), 1)
         listen(RecognitionArray, "recognitions", lambda found: self._scans_ns.append(stamp_ns(found)), 10)
 
@@ -134,8 +135,10 @@ class Operator(Client):
         """The latest frame that the pose node has answered, if it is later than a time."""
         if not self._answers or (stamp := stamp_ns(poses := self._answers[-1])) <= after_ns:
             return None
-        image = next((each for each in list(self._images) if stamp_ns(each) == stamp), None)
-        if image is None or (info := self._infos.in_force(stamp)) is None:
+        image, info = (
+            next((m for m in list(kept) if stamp_ns(m) == stamp), None) for kept in (self._images, self._infos)
+        )
+        if image is None or info is None:
             return None
         found = [(each.name, decode_pose(each.pose.pose)) for each in poses.objects]
         camera_from_bench = self._tf.lookup(poses.header.frame_id, BENCH, stamp, _PATIENCE_S)

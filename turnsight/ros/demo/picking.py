@@ -17,8 +17,9 @@ from turnsight.grasping import Grasp, Grasper, Gripper
 from turnsight.grasping.memory import Remembered
 from turnsight.ros.conversions import to_pose
 from turnsight.ros.demo.operator import Sight, Unreachable
-from turnsight.ros.demo.show import MESH_SIZE_M, Show
-from turnsight.sim.world import BENCH, find_solid
+from turnsight.ros.demo.show import Show
+from turnsight.sim.placing import upright
+from turnsight.sim.world import BENCH
 from turnsight.sources.messages import NS_PER_S, stamp_ns
 from turnsight.sources.transform_buffer import decode_pose
 from turnsight.srv import GetGrasps, ReleaseObject
@@ -62,7 +63,11 @@ class Picker:
         for number in range(count):
             self._show.progress("Picking", number, count)
             name = names[number % len(names)]
-            yield Pick(name, self._pick(name))
+            try:
+                verdict = self._pick(name)
+            except Unreachable:
+                verdict = "out of reach"
+            yield Pick(name, verdict)
 
     def _pick(self, name: str) -> str:
         operator = self._operator
@@ -73,20 +78,19 @@ class Picker:
                 break
         else:
             return "no grasp"
-        if (grasp := self._reach(grasps)) is None:
-            return "out of reach"
+        grasp = self._reach(grasps)
         self._grip(grasp.opening_m)
         self._move(grasp.pose, straight=True)
         self._grip(0.0)
         lifted_ns = self._move(rigid(np.eye(3), (0, 0, _LIFT_M)) @ grasp.pose, straight=True)
         operator.until(lambda: stamp_ns(self._truths[-1]) >= lifted_ns + _HELD_FOR_S * NS_PER_S, "The clock")
-        vertices = find_solid(self._show.sources[name], MESH_SIZE_M).vertices
+        vertices = self._show.solids[name].vertices
         since = [decode_pose(each.poses[0]) for each in list(self._truths) if stamp_ns(each) >= lifted_ns]
         return "held" if min(transform(vertices, pose)[:, 2].min() for pose in since) > _HELD_ABOVE_M else "dropped"
 
     def _choose(self, name: str, sight: Sight) -> list[Grasp]:
         if self._aim == "true-pose":
-            pose = decode_pose(self._truths[-1].poses[0]) @ inverse(self._show.model_from_object[name])
+            pose = decode_pose(self._truths[-1].poses[0]) @ inverse(upright(self._show.solids[name]))
             return self._baseline.grasps(
                 Remembered(name, 0, pose, np.zeros((6, 6)), 0), table=np.eye(4), max_tilt_deg=45
             )
@@ -114,7 +118,7 @@ class Picker:
         turn = np.diag([1, -1, -1]) if np.argmin((high - low)[:2]) else [[0, 1, 0], [1, 0, 0], [0, 0, -1]]
         return Grasp(pose @ rigid(turn, middle), 0, 1, 0, _GRIPPER.stroke_m, _GRIPPER.approach_m)
 
-    def _reach(self, grasps: list[Grasp]) -> Grasp | None:
+    def _reach(self, grasps: list[Grasp]) -> Grasp:
         """Go to the pre-grasp of the best grasp that the arm can take, either way round."""
         for grasp in grasps:
             # The head stays on the side that keeps it higher.
@@ -125,7 +129,7 @@ class Picker:
                     self._move(rigid(np.eye(3), (0, 0, _LIFT_M)) @ turned.pre_grasp)
                     self._move(turned.pre_grasp, straight=True)
                     return turned
-        return None
+        raise Unreachable("The arm reaches none of the grasps.")
 
     def _move(self, pose: Pose, **how: bool) -> int:
         goal = MoveCamera.Goal(aim=MoveCamera.Goal.TOOL, **how)

@@ -8,8 +8,9 @@ from typing import Any
 
 import numpy as np
 
-from turnsight import Camera, Mesh, load
+from turnsight import Camera, Mesh, Symmetries, load
 from turnsight.cell.zoom import read_zoom
+from turnsight.ros.client import TeachingError
 from turnsight.ros.demo import pictures
 from turnsight.ros.demo.operator import Operator, Sight
 from turnsight.ros.demo.private_cell import Nodes, isolate
@@ -21,10 +22,11 @@ from turnsight.sim.settings import Demo, Simulation
 from turnsight.sim.world import BENCH, CELL_URDF, Cell, find_solid
 from turnsight.sources import read_frames
 from turnsight.sources.picture_files import write_picture
+from turnsight.symmetry import nearest_equivalent
 from turnsight_imaging.arrays import Image, Pose
 from turnsight_imaging.errors import Error
 from turnsight_imaging.progress import Progress
-from turnsight_imaging.rigid import look_at, rigid
+from turnsight_imaging.rigid import inverse, look_at, rigid
 
 MESH_SIZE_M = 0.1
 _TAUGHT_IN_A_SCENE, _OTHERS_IN_A_SCENE = 3, 3
@@ -61,17 +63,16 @@ class Show:
     def __init__(self, operator: Operator, sources: Sequence[str], seed: int, progress: Progress) -> None:
         """`sources` are the objects to teach: shipped names or mesh files."""
         self.operator, self.rng, self.progress = operator, np.random.default_rng(seed), progress
-        solids = [find_solid(source, MESH_SIZE_M) for source in sources]
         self.sources = dict(zip(_distinct_names(sources), sources, strict=True))
-        # For scoring: a model's frame is the turntable's, on which its object stood upright.
-        self.model_from_object = dict(zip(self.sources, map(upright, solids), strict=True))
+        self.solids = {name: find_solid(source, MESH_SIZE_M) for name, source in self.sources.items()}
         self.hulls: dict[str, Mesh] = {}
+        self._symmetries: dict[str, Symmetries] = {}
         self.film: list[Image] = []
         self._lessons: list[Image] = []
         self._first_scene: tuple[list[str], int, Image] | None = None
 
-    def teach(self) -> None:
-        """Teach each object that has no model yet."""
+    def teach(self) -> Iterator[str]:
+        """Teach each object that has no model yet. Yields a line about each, and goes on if one fails."""
         operator = self.operator
         self.progress("Starting the cell", 0, 0)
         operator.nodes.start("simulator", "camera_control", "sampler", "learner")
@@ -82,21 +83,28 @@ class Show:
             operator.record_empty_cell(self.progress)
         for name in new:
             operator.arrange(self.sources[name], mesh_size_m=MESH_SIZE_M)
-            frames = list(read_frames(operator.teach(name, progress=_titled(name, self.progress)).recording))
+            try:
+                result = operator.teach(name, progress=_titled(name, self.progress))
+            except TeachingError as error:
+                operator.nodes.check()
+                yield f"{name} was not taught: {error}"
+                continue
+            yield f"{name}: {result.message}"
+            frames = list(read_frames(result.recording))
             ring = [frame.image for frame in frames[len(frames) // 4 : len(frames) // 2]]
             self._lessons.append(ring[len(ring) // 8])
             self.film += [pictures.captioned(each.copy(), f"Teaching: {name}") for each in ring[::2]]
         # These would take up each model as it is saved, but would slow the teaching of the next.
         operator.nodes.start("recognizer", "pose")
-        for model in operator.list_models():
-            if (mesh := load(model.path).mesh) is not None:
-                self.hulls[model.name] = mesh
+        for model in (load(each.path) for each in operator.list_models()):
+            if model.mesh is not None:
+                self.hulls[model.name], self._symmetries[model.name] = model.mesh, model.symmetries
         operator.start_watching()
         operator.until(operator.sight, "A pose message")
 
     def scatter(self, names: Sequence[str], loose: bool = False) -> tuple[list[str], int, dict[str, Pose]]:
         """Scatter the named objects among untaught ones. Returns the scene, its seed, and each one's true pose."""
-        strangers = [name for name in objects.NAMES if name not in self.hulls]
+        strangers = [name for name in objects.NAMES if name not in self.hulls and name not in self.sources]
         others = self.rng.permutation(strangers)[:_OTHERS_IN_A_SCENE].tolist()
         bench, seed = [*(self.sources[name] for name in names), *others], int(self.rng.integers(2**32))
         placed = self.operator.arrange(bench=bench, seed=seed, vary_light=True, mesh_size_m=MESH_SIZE_M, loose=loose)
@@ -120,8 +128,21 @@ class Show:
             self._first_scene = self._first_scene or (bench, seed, picture)
             if number < _FILMED_SCENES:
                 self.film += [*(pictures.drawn(each, self.hulls) for each in sights.values()), *[picture] * 8]
-            found = [(name, pose @ self.model_from_object.get(name, np.eye(4))) for name, pose in sight.found]
-            yield score(found, {name: sight.camera_from_bench @ pose for name, pose in truths.items()})
+            yield self._score(sight, truths)
+
+    def _score(self, sight: Sight, truths: dict[str, Pose]) -> list[Outcome]:
+        """Compare at each object's middle. Its model's frame is the turntable's, on which it stood upright."""
+        wanted = {
+            name: sight.camera_from_bench @ it @ inverse(upright(self.solids[name])) for name, it in truths.items()
+        }
+        middles = {name: rigid(np.eye(3), (0, 0, np.ptp(self.solids[name].vertices[:, 2]) / 2)) for name in truths}
+        found = []
+        for name, pose in sight.found:
+            # A shipped object gets no credit for a symmetry that it lacks. A mesh's are known only from its model.
+            if name in truths and (self.solids[name].symmetries or self.sources[name] not in objects.NAMES):
+                pose = nearest_equivalent(pose, wanted[name], self._symmetries[name])
+            found.append((name, pose @ middles.get(name, np.eye(4))))
+        return score(found, {name: pose @ middles[name] for name, pose in wanted.items()})
 
     def _note(self, sights: dict[int, Sight]) -> None:
         if sight := self.operator.sight(max(sights, default=self.operator.arranged_ns)):
