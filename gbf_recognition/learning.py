@@ -26,8 +26,8 @@ from turnsight_imaging.rigid import spread_out, unit
 # A crop's pattern is a mean over this many variations, so that no one background shows in it.
 _COPIES = 40
 _POSITIVES, _NEGATIVES_A_SCENE = 1200, 60
-# Parts are cut from no more views than this. More would slow the scan, for little gain.
-_MOST_VIEWS_WITH_PARTS = 72
+# Parts are cut from every other view, within these numbers. More would slow the scan, for little gain.
+_FEWEST_VIEWS_WITH_PARTS, _MOST_VIEWS_WITH_PARTS = 18, 72
 # The candidates: ISODATA's largest errors, and supports as multiples of each centre's own spread.
 _MAX_ERRORS = (0.45, 0.33)
 _SUPPORTS = (0.2, 0.27, 0.35, 0.5, 0.7)
@@ -107,7 +107,7 @@ def _crops(
 ) -> _Crops:
     rng, background = np.random.default_rng(0), learn_background(filter_)
     cuts = [(view, _WHOLE) for view in range(len(cut_outs))]
-    for view in spread_out(tags, _MOST_VIEWS_WITH_PARTS):
+    for view in spread_out(tags, min(max(len(tags) // 2, _FEWEST_VIEWS_WITH_PARTS), _MOST_VIEWS_WITH_PARTS)):
         parts = [(view, circle) for circle in part_circles(cut_outs[view], radius_px)]
         cuts += parts if max_centres is None or len(cuts) + len(parts) <= max_centres else []
     each, pictures = int(np.clip(_POSITIVES // len(cuts), 2, _COPIES // 2)), [Pyramid(each) for each in cut_outs]

@@ -22,7 +22,7 @@ from turnsight_imaging.arrays import Array
 from turnsight_imaging.pyramid import Pyramid
 
 # Each of these trades time for the chance that a faint or half-hidden object gets through.
-_COARSE_RANK, _COARSE_CENTRES, _PLACES = 48, 256, 360
+_COARSE_RANK, _COARSE_CENTRES, _PLACES = 48, 256, 300
 _FINE_RANK, _CENTRES_A_PLACE = 96, 10
 # Beside a better place, a place passes only if it scores within this much of it.
 _PLACE_MARGIN = 0.15

@@ -9,8 +9,9 @@ from gbf_recognition.filters import COLOUR_EDGES, GREY_EDGES
 from gbf_recognition.scan import Peak, Scanner
 from turnsight.model import Model
 from turnsight.settings import Search
-from turnsight.sighting import Placing, Scene, Sighting, place
+from turnsight.sighting import COARSE, Placing, Scene, Sighting, place
 from turnsight_imaging.rigid import rotation_about, rotation_angle_deg
+from view_bubbles.virtual import bubble
 
 # The diameter of an object's circle, over the longer side of its box: at the least, and for a near square.
 _SLIMMEST, _SQUAREST = 1.03, 1.35
@@ -26,6 +27,10 @@ class Proposer:
 
     def __init__(self, models: Sequence[Model], max_roll_deg: float) -> None:
         self._models, self._max_roll = list(models), float(np.radians(max_roll_deg))
+        # False candidates land on any view, so every frame would otherwise build a few of these.
+        for model in models:
+            for view in range(model.view_count):
+                bubble(model.bubbles, view, COARSE)
 
     def propose(self, scene: Scene, search: Search, each: int) -> list[Sighting]:
         """The poses that are worth trying in a scene, from at least `each` peaks a model."""
@@ -62,6 +67,8 @@ def _placings(peak: Peak, model: Model, filter_name: str) -> list[Placing]:
             if len(taken) < _MOST_CHOICES and not any(alike[other] for other in taken):
                 taken.append(hit)
     return [
-        Placing(model, peak.windows[hit], finder.poses[peak.centres[hit]], finder.radii[peak.centres[hit]])
+        Placing(
+            model, peak.windows[hit], finder.poses[peak.centres[hit]], finder.radii[peak.centres[hit]], peak.scores[hit]
+        )
         for hit in taken
     ]

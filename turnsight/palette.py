@@ -11,22 +11,21 @@ import cv2
 import numpy as np
 
 from turnsight_imaging.arrays import Array, Image
-from turnsight_imaging.pictures import as_bgr, as_grey
-from turnsight_imaging.rigid import unit
+from turnsight_imaging.pictures import GREY_FROM_BGR, as_bgr, as_grey
 from turnsight_imaging.segmentation import has_plain_backdrop, segment
 from view_bubbles.centring import CentredView
 
-_SHADES, _HUES, _GRAINS = 8, 20, 2
+_SHADES, _HUES, _GRAINS = 6, 24, 3
 _COLOUR_BINS, _GREY_SHADES, _GREY_GRAINS = _SHADES * _HUES**2 * _GRAINS, 24, 8
 BINS = _COLOUR_BINS + _GREY_SHADES * _GREY_GRAINS
 """A palette is a histogram of colours, followed by one of grey levels. Both tell plain pixels from busy ones."""
 
 # The object is sampled at about this many pixels across.
-_ACROSS_PX = 56
-_MOST_PIXELS = 1500
+_ACROSS_PX = 72
+_MOST_PIXELS = 1200
 # Counts are raised to this power, so that a small patch of a rare colour is heard.
 _POWER = 0.35
-_DARK, _HALF_CHROMA, _HALF_BUSY = 12, 0.3, 0.25
+_DARK, _HALF_CHROMA, _HALF_BUSY = 12, 0.3, 0.35
 # Before a busy backdrop, pixels this many radii from the middle are as likely the object as not.
 _EVEN_ODDS_RADII = 0.6
 # The lights that are tried, as log gains of blue, green and red, and what each unit of them squared costs.
@@ -34,7 +33,7 @@ _LIGHTS = np.array(
     [(gain + b, gain, gain + r) for gain, b, r in product((-0.17, 0, 0.17, 0.34), *[(-0.1, 0, 0.1)] * 2)]
 )
 _LIGHTS = _LIGHTS[(np.abs(_LIGHTS[:, 0] - _LIGHTS[:, 2]) < 0.15)]
-_EXPOSURE_COST, _TINT_COST = 0.3, 1.0
+_EXPOSURE_COST, _TINT_COST = 0.3, 2.0
 _COSTS = _EXPOSURE_COST * _LIGHTS[:, 1] ** 2 + _TINT_COST * np.square(_LIGHTS - _LIGHTS[:, 1:2]).sum(1)
 _MOST_PALETTES = 24
 
@@ -52,7 +51,7 @@ def learn_palettes(views: Sequence[CentredView]) -> Array:
 
 
 def palette_likeness(picture: Image, framing: Array, palettes: Array, in_colour: bool) -> Array:
-    """(P,): how well each of the palettes (P, BINS) fits a picture of one object, from 0 to 1.
+    """(P,): how well each of the palettes (BINS, P) fits a picture of one object, from 0 to 1.
 
     `framing` tells where objects were in the taught pictures, for when the backdrop is too busy to cut away.
     """
@@ -69,8 +68,8 @@ def palette_likeness(picture: Image, framing: Array, palettes: Array, in_colour:
     used = np.flatnonzero(weights.ravel() > 0.05 * weights.max())
     used = used[:: len(used) // _MOST_PIXELS + 1]
     seen = _histograms(colours[used], grains[used], weights.ravel()[used], _LIGHTS, in_colour)
-    part = palettes[:, :_COLOUR_BINS] if in_colour else palettes[:, _COLOUR_BINS:]
-    return np.asarray((part @ seen.T - _COSTS).max(1))
+    filled = np.flatnonzero(seen.any(0))
+    return np.asarray((seen[:, filled] @ palettes[filled + _COLOUR_BINS * (not in_colour)] - _COSTS[:, None]).max(0))
 
 
 def _subsampled(image: Image, step: float) -> Image:
@@ -114,11 +113,12 @@ def _bins(colours: Array, grains: Array, in_colour: bool) -> Array:
 def _histograms(colours: Array, grains: Array, weights: Array, lights: Array, in_colour: bool) -> Array:
     """(lights, bins): the colours' histogram under each light, as a unit vector."""
     if not in_colour:
-        colours = np.repeat(colours @ np.array([[0.114], [0.587], [0.299]], np.float32), 3, axis=1)
+        colours = np.repeat(colours @ GREY_FROM_BGR[:, None], 3, axis=1)
     count = _COLOUR_BINS if in_colour else BINS - _COLOUR_BINS
     lit = np.minimum(colours.T[:, None] * np.exp(lights.T, dtype=np.float32)[..., None], 255)
     bins = _bins(lit, grains, in_colour) + count * np.arange(len(lights))[:, None]
     counts = np.bincount(bins.ravel(), np.tile(weights, len(lights)), count * len(lights)).astype(np.float32)
-    filled = np.flatnonzero(counts)
+    filled = np.flatnonzero(counts > 0)
     counts[filled] **= _POWER
-    return unit(counts.reshape(len(lights), count))
+    counts = counts.reshape(len(lights), count)
+    return np.asarray(counts / (np.sqrt(np.einsum("lb,lb->l", counts, counts))[:, None] + 1e-9))

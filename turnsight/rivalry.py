@@ -45,7 +45,7 @@ def contenders(sightings: Sequence[Sighting], share: float) -> list[Sighting]:
     """The best first, without those that have run into a better one or fall below a share of its score."""
     kept: list[Sighting] = []
     for sighting in best_first(sightings):
-        better = [other for other in kept if same_object(sighting, other)]
+        better = [other for other in kept if other.model is sighting.model and same_object(sighting, other)]
         if not any(sighting.score < share * other.score or _same_pose(sighting, other) for other in better):
             kept.append(sighting)
     return kept

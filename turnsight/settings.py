@@ -59,7 +59,7 @@ class Teaching(Settings):
         int, None, "The most views that the bubbles keep, and the most centres of the operator.", 1, MOST_VIEWS
     )
     tau: float = setting(
-        float, 0.995, "Peters' τ: the similarity that bounds a bubble. It is lowered to fit max_views.", 0.3, 1
+        float, 0.997, "Peters' τ: the similarity that bounds a bubble. It is lowered to fit max_views.", 0.3, 1
     )
 
 

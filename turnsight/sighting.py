@@ -1,7 +1,7 @@
 """Hypotheses about one picture, refined and scored together."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import groupby
 from typing import NamedTuple
@@ -24,8 +24,7 @@ COARSE, MEDIUM, FINE, FINEST = 8, 16, 32, 64
 
 # With no calibration, a metric model is sought through a common lens: this many picture sides long.
 _COMMON_FOCAL_SIDES = 1.3
-# A level is used if its graph has no more than this many of its pixels to one of the picture's.
-_MOST_OVERSAMPLING = 1.8
+_LARGE_RADIUS_PX = 64
 
 
 class Scene:
@@ -77,6 +76,7 @@ class Sighting:
         evidence: (4, N): each vertex's x and y in the picture, how well it agrees, and how much it counts.
         spread: (6, 6): the covariance of the hypothesis's motions.
         rival: Whether a quite different pose fits about as well.
+        promise: What the scan thought of it, as a hit's score.
     """
 
     model: Model
@@ -85,6 +85,7 @@ class Sighting:
     evidence: Array = field(default_factory=lambda: np.zeros((4, 0)))
     spread: Array = field(default_factory=lambda: np.zeros((6, 6)))
     rival: bool = False
+    promise: float = 0.0
 
 
 class Placing(NamedTuple):
@@ -94,13 +95,14 @@ class Placing(NamedTuple):
     window: Array
     pose: Pose
     radius: float
+    promise: float = 0.0
 
 
 def place(scene: Scene, placings: Sequence[Placing]) -> list[Sighting]:
     """Turn placings in the picture into poses in space."""
     if not placings:
         return []
-    models, windows, poses, radii = (np.array(each) for each in zip(*placings, strict=True))
+    models, windows, poses, radii, promises = (np.array(each) for each in zip(*placings, strict=True))
     ends = windows[:, None, :2] + windows[:, 2, None, None] * np.array([(0, 0), (1, 0), (-1, 0), (0, 1), (0, -1)])
     cameras, rays = np.array([scene.camera_for(model) for model in models]), np.empty((len(ends), 5, 3))
     for camera in set(cameras):
@@ -109,7 +111,10 @@ def place(scene: Scene, placings: Sequence[Placing]) -> list[Sighting]:
     depths = np.einsum("ni,ni->n", poses[:, 2, :3], [model.bubbles.centre for model in models]) + poses[:, 2, 3]
     poses[:, 2, 3] += depths * (radii / seen_radii - 1)
     poses = rigid(ray_rotation(rays[:, 0]) @ rotation_about(windows[:, 3:] * (0, 0, 1)), np.zeros(3)) @ poses
-    return [Sighting(model, Hypothesis(model.bubbles, pose)) for model, pose in zip(models, poses, strict=True)]
+    return [
+        Sighting(model, Hypothesis(model.bubbles, pose), promise=promise)
+        for model, pose, promise in zip(models, poses, promises.tolist(), strict=True)
+    ]
 
 
 def radius_px(scene: Scene, sighting: Sighting) -> float:
@@ -117,10 +122,12 @@ def radius_px(scene: Scene, sighting: Sighting) -> float:
     return sighting.hypothesis.radius * scene.camera_for(sighting.model).focal_px
 
 
-def finest_level(scene: Scene, sighting: Sighting) -> int:
-    """The finest level that both the picture and the taught views have the pixels for."""
-    side_px = min(2.3 * radius_px(scene, sighting) * _MOST_OVERSAMPLING, len(sighting.model.bubbles.views[0].image))
-    return max(level for level in (MEDIUM, FINE, FINEST) if level == MEDIUM or level * SPACING_PX <= side_px)
+def is_large(scene: Scene, sighting: Sighting) -> bool:
+    """Whether both the picture and the taught views have the pixels for the finest level."""
+    return (
+        radius_px(scene, sighting) >= _LARGE_RADIUS_PX
+        and len(sighting.model.bubbles.views[0].image) >= FINEST * SPACING_PX
+    )
 
 
 def refine(scene: Scene, sightings: Sequence[Sighting], level: int, steps: int, scoring: bool = True) -> list[Sighting]:
@@ -135,14 +142,15 @@ def refine(scene: Scene, sightings: Sequence[Sighting], level: int, steps: int, 
         picture = scene.picture if channels == 3 else scene.grey
         camera = scene.camera_for(sightings[indices[0]].model)
         fit = improve([sightings[index].hypothesis for index in indices], picture, camera, level, steps, level > COARSE)
-        for index, hypothesis, spread in zip(indices, fit.hypotheses, fit.spreads(), strict=True):
-            refined[index] = replace(refined[index], hypothesis=hypothesis, spread=spread)
+        evidence = [sightings[index].evidence for index in indices]
+        scores = [sightings[index].score for index in indices]
         if scoring:
-            evidence = np.concatenate([fit.pixels, np.stack(agreement(fit.appearance, fit.comparison), 1)], 1)
-            if level > MEDIUM:
-                evidence = np.concatenate([np.array([sightings[index].evidence for index in indices]), evidence], -1)
-            for index, own, value in zip(
-                indices, evidence, score(evidence[:, 2], evidence[:, 3]).tolist(), strict=True
-            ):
-                refined[index] = replace(refined[index], score=value, evidence=own)
+            fresh = np.concatenate([fit.pixels, np.stack(agreement(fit.appearance, fit.comparison), 1)], 1)
+            joined = np.concatenate([evidence, fresh], -1) if level > MEDIUM else fresh
+            evidence, scores = list(joined), score(joined[:, 2], joined[:, 3]).tolist()
+        for at, index in enumerate(indices):
+            old = sightings[index]
+            refined[index] = Sighting(
+                old.model, fit.hypotheses[at], scores[at], evidence[at], fit.spreads[at], old.rival, old.promise
+            )
     return refined

@@ -19,7 +19,7 @@ from turnsight.shots import prepare_shots
 from turnsight.sides import check_pooling, join_side
 from turnsight.sources import read_frames, read_views
 from turnsight.symmetry import find_symmetries
-from turnsight.threshold import LOWEST_THRESHOLD, choose_threshold
+from turnsight.threshold import USUAL_THRESHOLD, choose_threshold
 from turnsight_imaging.arrays import Array, Image
 from turnsight_imaging.camera import Camera, as_camera
 from turnsight_imaging.errors import Error
@@ -27,6 +27,7 @@ from turnsight_imaging.pictures import as_picture
 from turnsight_imaging.progress import Progress, reporting, silent
 from turnsight_imaging.rigid import spread_out
 from turnsight_imaging.view import View
+from view_bubbles.between import views_between
 from view_bubbles.bubbles import track_outwards
 from view_bubbles.centring import CentredView, Shot, centre_view
 from view_bubbles.cover import cover_sphere
@@ -37,8 +38,10 @@ from view_bubbles.representation import connect, view_directions
 Side: TypeAlias = str | PathLike[str] | Iterable[View]
 
 # Without `max_views`. More views than this gain next to nothing, and cost memory and time.
-_USUAL_MOST_VIEWS = 300
+_USUAL_MOST_VIEWS = 500
 _MOST_OPERATOR_VIEWS = 360
+# With no more views than this, the operator also learns virtual views between them.
+_FEW_VIEWS = 40
 # Views are kept at the larger side if the object was taught at least this large, in pixels across.
 _SMALL_SIDE_PX, _LARGE_SIDE_PX, _LARGE_OBJECT_PX = 128, 256, 160
 # So many negatives are used, spread evenly over those given, at no more than this many pixels a side.
@@ -90,7 +93,7 @@ def teach(
             check_pooling(shots, more)
         shots = shots + more
     model = _learn(name, shots, metric, teaching, against, progress)
-    return replace(model, threshold=choose_threshold(model, against, progress))
+    return replace(model, threshold=choose_threshold(model, shots, against, progress))
 
 
 def _sides(source: Side | Iterable[Side]) -> list[Any]:
@@ -137,8 +140,10 @@ def _learn(
         kept, centre, None if hull is None else [hull.depths(view, FIELD_CELLS) for view in kept], progress
     )
 
+    if len(views) <= _FEW_VIEWS:
+        views += views_between(bubbles, _SMALL_SIDE_PX)
     finders = _finders(views, negatives, teaching.max_views, progress)
-    model = Model(name, finders, bubbles, cover, learn_palettes(kept), LOWEST_THRESHOLD)
+    model = Model(name, finders, bubbles, cover, learn_palettes(kept), USUAL_THRESHOLD)
     if hull is None:
         return model
     model = replace(model, mesh=Mesh(*hull.surface()))

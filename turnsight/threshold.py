@@ -3,29 +3,49 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
+import numpy as np
+
 from gbf_recognition.clutter import clutter_scenes
 from turnsight.model import Model
 from turnsight.recognizer import Recognizer
-from turnsight.sighting import Scene
+from turnsight.settings import Search
+from turnsight.sighting import FINE, MEDIUM, Scene, Sighting, refine
 from turnsight_imaging.arrays import Image
 from turnsight_imaging.progress import Progress, reporting
+from view_bubbles.centring import Shot
+from view_bubbles.estimate import Hypothesis
 
-LOWEST_THRESHOLD = 0.53
+USUAL_THRESHOLD = 0.4
 """Generated clutter holds no look-alikes. Other objects of a like shape and colour score up to about this."""
 
-# Above this, the object itself would be missed under any other light.
-_HIGHEST_THRESHOLD = 0.8
+# The threshold starts no higher than this share of the object's own score, which is low if it is thin or plain.
+_LOWEST_SHARE = 0.6
+# And it ends no higher than this share, or the object itself would be missed under any other light.
+_HIGHEST_SHARE = 0.9
+_OWN_PICTURES = 8
 _MARGIN = 0.02
 _GENERATED_SCENES = 4
 # Small finds in a large picture would take the longest, and they are no likelier to score high.
 _SMALLEST_SHARE = 0.1
 
 
-def choose_threshold(model: Model, negatives: Sequence[Image], progress: Progress) -> float:
+def choose_threshold(model: Model, shots: Sequence[Shot], negatives: Sequence[Image], progress: Progress) -> float:
     """The threshold that rejects the model's best finds in generated clutter and in the user's negatives."""
-    recognizer, highest = Recognizer([model], min_score=LOWEST_THRESHOLD - _MARGIN), 0.0
+    own_score = _own_score(model, shots)
+    threshold = min(USUAL_THRESHOLD, _LOWEST_SHARE * own_score)
+    recognizer = Recognizer([model], min_score=threshold - _MARGIN)
     for picture in reporting([*clutter_scenes()[:_GENERATED_SCENES], *negatives], "Choosing the threshold", progress):
-        smallest_px = max(_SMALLEST_SHARE * min(picture.shape[:2]), 32)
+        smallest_px = max(_SMALLEST_SHARE * min(picture.shape[:2]), Search.min_size_px)
         recognizer.search = replace(recognizer.search, min_size_px=smallest_px)
-        highest = max([highest, *(sighting.score for sighting in recognizer.find(Scene(picture, None)))])
-    return min(max(highest + _MARGIN, LOWEST_THRESHOLD), _HIGHEST_THRESHOLD)
+        threshold = max([threshold, *(each.score + _MARGIN for each in recognizer.find(Scene(picture, None)))])
+    return min(threshold, _HIGHEST_SHARE * own_score)
+
+
+def _own_score(model: Model, shots: Sequence[Shot]) -> float:
+    """What the object usually scores in the pictures that it was taught from."""
+    scores = []
+    for shot in shots[:: len(shots) // _OWN_PICTURES + 1]:
+        scene = Scene(shot.image, shot.camera)
+        sightings = refine(scene, [Sighting(model, Hypothesis(model.bubbles, shot.pose))], MEDIUM, 2)
+        scores.append(refine(scene, sightings, FINE, 1)[0].score)
+    return float(np.median(scores))

@@ -3,12 +3,13 @@
 from collections.abc import Sequence
 
 from turnsight.rivalry import contenders
-from turnsight.sighting import COARSE, FINE, FINEST, MEDIUM, Scene, Sighting, finest_level, refine
+from turnsight.sighting import COARSE, FINE, FINEST, MEDIUM, Scene, Sighting, is_large, refine
 
 # Each round's level and steps. A sighting goes on if it then has a share of the score that it will need,
 # and a share of the best score for the same object. Lower shares cost time, and miss less.
-_ROUNDS = (COARSE, 2, 0.62, 0.75), (COARSE, 2, 0.75, 0.82), (MEDIUM, 2, 0.72, 0.85), (MEDIUM, 2, 0.9, 0.92)
+_ROUNDS = (COARSE, 2, 0.6, 0.7), (COARSE, 2, 0.7, 0.78), (MEDIUM, 2, 0.8, 0.85), (MEDIUM, 2, 0.95, 0.92)
 _FINE_STEPS = 2
+_PROMISE_WEIGHT, _USUAL_PROMISE = 0.12, 1.9
 
 
 def verify(scene: Scene, guesses: Sequence[Sighting], min_score: float | None) -> list[Sighting]:
@@ -16,24 +17,20 @@ def verify(scene: Scene, guesses: Sequence[Sighting], min_score: float | None) -
     hopefuls = list(guesses)
     for level, steps, share_of_needed, share_of_best in _ROUNDS:
         refined = refine(scene, hopefuls, level, steps)
-        hopefuls = [each for each in refined if each.score >= share_of_needed * needed_score(each, min_score)]
+        hopefuls = [each for each in refined if _hope(each, level) >= share_of_needed * needed_score(each, min_score)]
         hopefuls = contenders(hopefuls, share_of_best)
-    return sharpen(scene, hopefuls)
+    return refine(scene, hopefuls, FINE, _FINE_STEPS)
 
 
-def sharpen(scene: Scene, sightings: Sequence[Sighting]) -> list[Sighting]:
-    """The fine round, which completes the scores of a medium one."""
-    return _where_large_enough(scene, sightings, FINE)
+def _hope(sighting: Sighting, level: int) -> float:
+    """A coarse graph says little of a thin object, so there the scan's opinion counts too."""
+    return sighting.score + (level == COARSE) * _PROMISE_WEIGHT * max(sighting.promise - _USUAL_PROMISE, 0)
 
 
 def polish(scene: Scene, sightings: Sequence[Sighting]) -> list[Sighting]:
-    """The finest round, which only improves the poses."""
-    return _where_large_enough(scene, sightings, FINEST)
-
-
-def _where_large_enough(scene: Scene, sightings: Sequence[Sighting], level: int) -> list[Sighting]:
-    large = [each for each in sightings if finest_level(scene, each) >= level]
-    refined = dict(zip(large, refine(scene, large, level, _FINE_STEPS, scoring=level == FINE), strict=True))
+    """Improve the poses of large objects at the finest level. Their scores stay."""
+    large = [each for each in sightings if is_large(scene, each)]
+    refined = dict(zip(large, refine(scene, large, FINEST, _FINE_STEPS, scoring=False), strict=True))
     return [refined.get(each, each) for each in sightings]
 
 

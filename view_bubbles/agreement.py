@@ -6,20 +6,22 @@ from turnsight_imaging.arrays import Array
 from view_bubbles.comparison import SPACE, Appearance, Comparison, dot
 
 # Jets with less energy than this, in squared grey levels for each coordinate, are as good as flat.
-_FLAT = 12.0
+_FLAT = 8.0
 # How far a vertex's colour may stray from the taught one: in its shares of each channel, and in log brightness.
 _HUE_SPREAD, _BRIGHTNESS_SPREAD = 0.1, 0.5
 # The same for the brightness of the whole object, and the share of its tint that is put down to the light.
 _EXPOSURE_SPREAD, _FORGIVEN_TINT = 1.5, 0.5
 # Likeness is raised to these powers. Any edge at all passes for an outline, so that must fit far better.
-_TEXTURE_POWER, _OUTLINE_POWER = 1.5, 5
+_TEXTURE_POWER, _OUTLINE_POWER = 1.5, 4
 _OUTLINE_WEIGHT = 0.6
 # A misfit of this size, where the object should be plain, counts half against it.
 _STRAY = 30.0
 # Other light can make a fold's dark side the bright one. A reversed edge counts this much.
 _REVERSED = 0.7
 # Every graph is taken to have this share of vertices that disagree, so that a few can't make a high score.
-_DOUBT = 0.15
+_DOUBT = 0.4
+# The mean weight of a graph that is all detail, which scores 1 where it all agrees.
+_FULL = 0.8
 _DARK = 15
 
 
@@ -32,8 +34,9 @@ def agreement(appearance: Appearance, comparison: Comparison) -> tuple[Array, Ar
     taught = appearance.texture[:, :, -1] / SPACE.mean_scale / (1 - behind)
     found = (comparison.seen[:, :, -1] / SPACE.mean_scale - behind * comparison.backdrop) / (1 - behind)
 
-    seen, explained, edge = (jets[:, :, :-1] for jets in (comparison.seen, comparison.explained, appearance.backdrop))
-    inner = appearance.texture[:, :, :-1] + taught[:, :, None] * edge
+    edge = appearance.backdrop[:, :, :-1]
+    inner = appearance.texture + taught[:, :, None] * appearance.backdrop
+    seen, explained, inner = (SPACE.sharpening @ jets for jets in (comparison.seen, comparison.explained, inner))
     seen_energy, inner_energy = _mean_product(seen, seen), _mean_product(inner, inner)
     likeness = 2 * _mean_product(seen, explained) / (seen_energy + _mean_product(explained, explained) + _FLAT)
     likeness = np.clip(likeness, 0, 1)
@@ -52,7 +55,8 @@ def agreement(appearance: Appearance, comparison: Comparison) -> tuple[Array, Ar
 
 def score(matches: Array, weights: Array) -> Array:
     """(...): the scores of graphs (..., N), from 0 to 1."""
-    return np.asarray(np.sqrt((matches * weights).sum(-1) / (weights.sum(-1) + _DOUBT * weights.shape[-1])))
+    share = (matches * weights).mean(-1) / (weights.mean(-1) + _DOUBT)
+    return np.asarray(np.sqrt(np.minimum(share * (1 + _DOUBT / _FULL), 1)))
 
 
 def _mean_product(a: Array, b: Array) -> Array:
@@ -70,4 +74,4 @@ def _colour_likeness(taught: Array, found: Array, cover: Array, trust: Array) ->
     tint, exposure = ((each * share).sum(-1, keepdims=True) for each in (hue, brightness))
     squared = np.square(hue - _FORGIVEN_TINT * tint).sum(1, keepdims=True)
     squared += np.square((brightness - exposure) / _BRIGHTNESS_SPREAD) + np.square(exposure / _EXPOSURE_SPREAD)
-    return np.asarray(1 / (1 + np.square(squared * cover)))[:, 0]
+    return np.asarray(1 / np.sqrt(1 + np.square(squared * cover)))[:, 0]

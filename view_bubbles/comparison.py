@@ -20,9 +20,9 @@ from turnsight_imaging.pyramid import Pyramid
 from view_bubbles.jets import patch_offsets
 
 # The weight of a patch's mean. More steadies the gain under noise, less forgives haze and highlights.
-_MEAN_WEIGHT = 0.3
+_MEAN_WEIGHT = 0.5
 # How far a vertex's gain strays from the whole object's, as a share of it.
-_GAIN_SPREAD = 0.3
+_GAIN_SPREAD = 0.2
 # The least noise that is assumed, in grey levels.
 _LEAST_NOISE = 1.5
 # A vertex's variance is its own misfit and this share of the typical one. Less follows cover more closely.
@@ -74,6 +74,15 @@ class JetSpace:
     def blurs(self) -> Array:
         """(S, F, F): what takes a jet to that of the same patch, blurred by 0, 1, 2... times `BLUR_STEP_PX`."""
         return np.array([self._fitted(self._covariance(step * BLUR_STEP_PX)) for step in range(_BLUR_STEPS)])
+
+    @cached_property
+    def sharpening(self) -> Array:
+        """(F - 1, F): drops a jet's mean, and evens out the rest as they occur in pictures.
+
+        Smooth shading then no longer outweighs fine detail, which is what tells one thing from another.
+        """
+        strengths, axes = np.linalg.eigh(self.kernels[:-1] @ self._covariance(0) @ self.kernels[:-1].T)
+        return np.pad((axes * np.sqrt(strengths.mean() / strengths)).T, ((0, 0), (0, 1))).astype(np.float32)
 
     def _distances(self, blur_px: float) -> Array:
         apart = self.family.offsets[:, None] - self.family.offsets
@@ -197,7 +206,8 @@ def compare(appearance: Appearance, seen: Array) -> Comparison:
     behind, weight = sb - gain * tb, bb @ share + _TINY
     colour = behind @ share / weight
     behind -= colour * bb
-    spread = np.maximum(((behind * behind * free) @ share - noise * ((bb * free) @ share)) / weight, 10)
+    # Interpolated noise lies mostly in the long waves, where the backdrop does too: hence the 2.
+    spread = np.maximum(((behind * behind * free) @ share - 2 * noise * ((bb * free) @ share)) / weight, 10)
 
     gain_stiffness, colour_stiffness = noise / np.square(_GAIN_SPREAD * gain), noise / spread
     tt_firm, bb_firm, lit = tt + gain_stiffness, bb + colour_stiffness, st - gain * tt - colour * tb

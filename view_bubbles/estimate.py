@@ -4,9 +4,9 @@ Peters tries every virtual view in the best bubble. Gauss-Newton steps reach the
 between her grid points, and fit the shift, scale and roll along with the viewpoint.
 """
 
+import math
 from collections.abc import Sequence
-from dataclasses import dataclass
-from functools import cached_property
+from dataclasses import dataclass, field
 
 import numpy as np
 
@@ -34,41 +34,40 @@ _NORTH = 5
 
 @dataclass(frozen=True, eq=False)
 class Hypothesis:
-    """A guess at an object's pose, camera from object."""
+    """A guess at an object's pose.
+
+    Attributes:
+        representation: The object.
+        pose: Camera from object.
+        middle: The object's middle, in the camera's frame.
+        distance: How far that is.
+        direction: The unit vector from there to the camera, in the object's frame.
+        view: The index of the nearest bubble.
+        radius: The radius of the object's circle, in focal lengths.
+    """
 
     representation: Representation
     pose: Pose
+    middle: Array = field(init=False)
+    distance: float = field(init=False)
+    direction: Array = field(init=False)
+    view: int = field(init=False)
+    radius: float = field(init=False)
 
-    @cached_property
-    def middle(self) -> Array:
-        """The object's middle, in the camera's frame."""
-        return np.asarray(self.pose[:3, :3] @ self.representation.centre + self.pose[:3, 3])
-
-    @cached_property
-    def distance(self) -> float:
-        """From the camera to the object's middle."""
-        return float(np.sqrt(self.middle @ self.middle))
-
-    @cached_property
-    def direction(self) -> Array:
-        """The unit vector from the object's middle to the camera, in the object's frame."""
-        return np.asarray(self.middle @ self.pose[:3, :3] / -self.distance)
-
-    @cached_property
-    def view(self) -> int:
-        """The index of the nearest bubble."""
-        return int((self.representation.directions @ self.direction).argmax())
+    def __post_init__(self) -> None:
+        rotation = self.pose[:3, :3]
+        middle = rotation @ self.representation.centre + self.pose[:3, 3]
+        distance = math.hypot(*middle.tolist())
+        direction = middle @ rotation / -distance
+        view = int((self.representation.directions @ direction).argmax())
+        radius = self.representation.radii.item(view) / distance
+        vars(self).update(middle=middle, distance=distance, direction=direction, view=view, radius=radius)
 
     @property
     def degrees_untaught(self) -> float:
         """How far the direction lies from its bubble's centre, towards a side that has no border."""
         ahead = COMPASS @ bearings(self.representation.axes[self.view], self.direction[None])[0]
         return float(np.degrees((ahead * (self.representation.borders[self.view] < 0)).max()))
-
-    @property
-    def radius(self) -> float:
-        """The radius of the object's circle, in focal lengths."""
-        return float(self.representation.radii[self.view]) / self.distance
 
 
 @dataclass(frozen=True, eq=False)
@@ -80,22 +79,14 @@ class Fit:
         appearance: Their virtual graphs.
         comparison: How those differ from the picture, before the last step.
         pixels: (B, 2, N): the vertices in the picture.
-        information: (B, 6, 6): the Gauss-Newton matrix of the six motions.
-        votes: (B, 6, N): each vertex's share of the gradient.
+        spreads: (B, 6, 6): the motions' covariances, from how much the vertices disagree about them.
     """
 
     hypotheses: list[Hypothesis]
     appearance: Appearance
     comparison: Comparison
     pixels: Array
-    information: Array
-    votes: Array
-
-    def spreads(self) -> Array:
-        """(B, 6, 6): the motions' covariances, from how much the vertices disagree about them."""
-        inverse = np.linalg.inv(self.information)
-        votes = self.votes - self.votes.mean(-1, keepdims=True)
-        return np.asarray(inverse @ (votes @ votes.swapaxes(1, 2)) @ inverse + inverse)
+    spreads: Array
 
 
 def improve(
@@ -134,16 +125,16 @@ def improve(
         comparison = compare(appearance, SPACE.jets([picture] * len(bubbles), frames, steps_px))
         gamma, phi = comparison.pulls(appearance.trust)
         weighted = np.einsum("bijn,bmjn->bmin", gamma, along).reshape(flat.shape)
-        information = weighted @ flat.swapaxes(1, 2) + stiffness
+        inverse = np.linalg.inv(weighted @ flat.swapaxes(1, 2) + stiffness)
         votes = np.einsum("bmin,bin->bmn", along, phi)
-        motion += _OVERSHOOT * np.linalg.solve(information, votes.sum(-1, keepdims=True))[..., 0]
-        np.clip(motion, -2 * _REACH, 2 * _REACH, out=motion)
+        motion = (motion + _OVERSHOOT * (inverse @ votes.sum(-1, keepdims=True))[..., 0]).clip(-2 * _REACH, 2 * _REACH)
         frames[:, :, 0] = start + np.einsum("bm,bmin->bin", motion.astype(np.float32), jacobian)
     rotations, middles = motions.apply(motion[:, None])
     centres = np.array([each.representation.centre for each in hypotheses])
     poses = rigid(rotations[:, 0], middles[:, 0] - np.einsum("bij,bj->bi", rotations[:, 0], centres))
     improved = [Hypothesis(each.representation, pose) for each, pose in zip(hypotheses, poses, strict=True)]
-    return Fit(improved, appearance, comparison, frames[:, :, 0], information, votes)
+    votes = inverse @ (votes - votes.mean(-1, keepdims=True))
+    return Fit(improved, appearance, comparison, frames[:, :, 0], votes @ votes.swapaxes(1, 2) + inverse)
 
 
 @dataclass(frozen=True, eq=False)

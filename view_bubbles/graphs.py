@@ -54,10 +54,11 @@ def on_object(view: CentredView, cells: int) -> Array:
 def local_frames(field: Array, vertices: Array) -> Array:
     """(..., 3, N): a field (cells, cells, ...) at flat cell indices, and its change over a pixel in x and in y."""
     neighbours, mixing = _stencils(len(field))
-    flat = field.reshape(len(field) ** 2, -1).T.astype(np.float32, copy=False)
-    here, right, left, below, above = flat[:, neighbours[:, vertices]].swapaxes(0, 1)
-    across, down = mixing[:, vertices]
-    return np.stack([here, (right - left) * across, (below - above) * down], 1).reshape(*field.shape[2:], 3, -1)
+    flat = field.reshape(len(field) ** 2, -1).astype(np.float32, copy=False)
+    here, right, left, below, above = flat.take(neighbours[:, vertices], axis=0)
+    across, down = mixing[:, vertices, None]
+    frames = np.array([here, (right - left) * across, (below - above) * down])
+    return np.ascontiguousarray(frames.transpose(2, 0, 1)).reshape(*field.shape[2:], 3, -1)
 
 
 @cache

@@ -1,7 +1,5 @@
 """The outline of a virtual view."""
 
-from functools import lru_cache
-
 import numpy as np
 
 from turnsight_imaging.arrays import Array
@@ -10,7 +8,7 @@ from turnsight_imaging.rigid import transform, unit
 from view_bubbles.centring import convex_outline
 from view_bubbles.estimate import Hypothesis
 from view_bubbles.graphs import FIELD_CELLS, sample_field
-from view_bubbles.representation import Representation
+from view_bubbles.representation import Representation, remembered
 from view_bubbles.virtual import view_weights
 
 
@@ -24,7 +22,7 @@ def outline(hypothesis: Hypothesis, camera: Camera) -> Array:
     return camera.project(transform(points, hypothesis.pose))
 
 
-@lru_cache(maxsize=4096)
+@remembered(None)
 def _outline_tracks(representation: Representation, index: int) -> Array:
     view = representation.views[index]
     side = len(view.image)

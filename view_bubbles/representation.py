@@ -1,8 +1,9 @@
 """The sparse object representation: a few views, each connected to its four borders."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache, partial, wraps
+from typing import TypeVar, cast
 
 import numpy as np
 
@@ -22,6 +23,7 @@ LIKENESS_STEPS = 15
 SECTORS = np.array([(0, 1), (1, 2), (2, 3), (3, 0)])
 """The pairs of adjacent borders."""
 
+_Function = TypeVar("_Function", bound=Callable[..., object])
 _PLACES = (grid_places(FIELD_CELLS) / OFFSET_UNIT).astype(np.float32)
 # Where a bubble has no border, it is taken to look the same this far out, in radians.
 _OPEN_BORDER = 0.5
@@ -118,6 +120,22 @@ class Representation:
         points = vertices + rotations[:, :2].swapaxes(1, 2) @ (offsets * scales)
         places = seen[:, :2] / scales + offsets
         return points.reshape(5, 3, *fields.shape[1:]), places.reshape(5, 2, *fields.shape[1:])
+
+
+def remembered(most: int | None) -> Callable[[_Function], _Function]:
+    """Cache a function of a representation on the representation itself, so that both are freed together."""
+
+    def decorate(function: _Function) -> _Function:
+        @wraps(function)
+        def recall(representation: Representation, *arguments: int) -> object:
+            caches = vars(representation)
+            if function.__name__ not in caches:
+                caches[function.__name__] = lru_cache(most)(partial(function, representation))
+            return caches[function.__name__](*arguments)
+
+        return cast(_Function, recall)
+
+    return decorate
 
 
 def view_directions(views: Sequence[CentredView], centre: Array) -> Array:

@@ -5,7 +5,6 @@ rings, so that a roll is a circular shift and one Fourier transform tries every 
 """
 
 from dataclasses import dataclass
-from functools import lru_cache
 
 import cv2
 import numpy as np
@@ -13,12 +12,15 @@ import numpy as np
 from turnsight_imaging.arrays import Array
 from turnsight_imaging.pyramid import Pyramid
 from turnsight_imaging.rigid import unit
-from view_bubbles.representation import Representation
+from view_bubbles.representation import Representation, remembered
 
 _RINGS, _SPOKES, _HARMONICS = 12, 48, 14
 # The framing may be off by these shares of its radius, and by these factors.
 _SHIFTS = np.array([complex(x, y) for x in range(-2, 3) for y in range(-2, 3)]) * 0.05
 _ZOOMS = np.array([0.94, 1.0, 1.06])
+# Every view is tried at nine shifts, and so many of the best at every shift and zoom.
+_SHORTLIST = 48
+_FIRST_TRIED = len(_SHIFTS) + np.array([2, 6, 8, 10, 12, 14, 16, 18, 22])
 _ROLLS = (np.arange(_SPOKES) + _SPOKES // 2) % _SPOKES * (2 * np.pi / _SPOKES) - np.pi
 _RADII = (np.arange(_RINGS) + 0.5) / _RINGS
 _SAMPLES = (_RADII[:, None] * np.exp(1j * _ROLLS)).ravel()
@@ -30,18 +32,20 @@ _ROLL_COST = 0.02
 
 @dataclass(frozen=True, eq=False)
 class _Templates:
-    """The circle that frames the object in all its pictures, and each view's rings (harmonics, V, rings) in it."""
+    """The circle that frames the object, each view's own circle, and each view's rings (harmonics, V, rings)."""
 
     middle: complex
     radius: float
+    places: Array
+    radii: Array
     spectra: Array
 
 
-def rough_estimate(representation: Representation, picture: Pyramid, max_roll: float) -> tuple[Array, Array]:
-    """Place every bubble's centre view in a grey picture that is framed about as the taught ones were.
+def rough_estimate(representation: Representation, picture: Pyramid, max_roll: float) -> tuple[Array, Array, Array]:
+    """Place the likeliest bubbles' centre views in a grey picture that is framed about as the taught ones were.
 
     Returns:
-        Each view's correlation (V,), and its window (V, 4): x, y and radius in pixels, and roll.
+        Their indices (N,), their correlations (N,), and their windows (N, 4): x, y and radius in pixels, and roll.
     """
     templates = _templates(representation)
     height, width = picture.image.shape
@@ -53,23 +57,27 @@ def rough_estimate(representation: Representation, picture: Pyramid, max_roll: f
     pixels = middles[:, None] + (zooms * templates.radius)[:, None] * _SAMPLES
     seen = _spectra(picture.sample(np.array([pixels.real, pixels.imag]), 0.8 * templates.radius * side / _RINGS))
 
-    products = templates.spectra.conj() @ seen.swapaxes(1, 2)
     allowed = np.flatnonzero(np.abs(_ROLLS) <= max_roll + np.pi / _SPOKES)
-    parts = np.concatenate([products.real, products.imag]).reshape(2 * _HARMONICS, -1)
-    scores = _SYNTHESIS[allowed] @ parts
-    scores -= (_ROLL_COST * np.abs(_ROLLS[allowed, None]) / np.pi).astype(np.float32)
-    scores = scores.reshape(len(allowed), -1, len(middles))
-    views, tried = np.arange(scores.shape[1]), scores.max(0).argmax(1)
-    rolls = _ROLLS[allowed][scores[:, views, tried].argmax(0)]
-
-    framings = np.array([view.framing for view in representation.views])
-    places = middles[tried] + zooms[tried] * np.exp(1j * rolls) * (framings[:, :2] @ [1, 1j] - templates.middle)
-    return scores[:, views, tried].max(0), np.column_stack(
-        [places.real, places.imag, zooms[tried] * framings[:, 2], rolls]
-    )
+    views = np.arange(len(representation.views))
+    if len(views) > _SHORTLIST:
+        views = np.argsort(_correlate(templates.spectra, seen[:, _FIRST_TRIED], allowed).max((0, 2)))[-_SHORTLIST:]
+    scores, rows = _correlate(templates.spectra[:, views], seen, allowed), np.arange(len(views))
+    tried = scores.max(0).argmax(1)
+    rolls = _ROLLS[allowed][scores[:, rows, tried].argmax(0)]
+    places = middles[tried] + zooms[tried] * np.exp(1j * rolls) * (templates.places[views] - templates.middle)
+    windows = np.column_stack([places.real, places.imag, zooms[tried] * templates.radii[views], rolls])
+    return views, scores[:, rows, tried].max(0), windows
 
 
-@lru_cache(maxsize=256)
+def _correlate(taught: Array, seen: Array, rolls: Array) -> Array:
+    """(rolls, V, W): the correlations of V views with W windows, given as spectra, at some of the rolls."""
+    products = taught.conj() @ seen.swapaxes(1, 2)
+    scores = _SYNTHESIS[rolls] @ np.concatenate([products.real, products.imag]).reshape(2 * _HARMONICS, -1)
+    scores -= (_ROLL_COST * np.abs(_ROLLS[rolls, None]) / np.pi).astype(np.float32)
+    return np.asarray(scores).reshape(len(rolls), *products.shape[1:])
+
+
+@remembered(1)
 def _templates(representation: Representation) -> _Templates:
     framings = np.array([view.framing for view in representation.views])
     places, radii = framings[:, :2] @ [1, 1j], framings[:, 2]
@@ -81,7 +89,7 @@ def _templates(representation: Representation) -> _Templates:
         pixels = view.pixels(np.array([samples.real, samples.imag]))[:, None]
         colours = view.pyramid.sample(pixels, 0.8 * view.radius_px * radius / own / _RINGS)[..., :-1]
         rings.append(colours[0, :, 0] if representation.channels == 1 else cv2.cvtColor(colours, cv2.COLOR_BGR2GRAY)[0])
-    return _Templates(middle, radius, _spectra(np.array(rings)))
+    return _Templates(middle, radius, places, radii, _spectra(np.array(rings)))
 
 
 def _spectra(samples: Array) -> Array:

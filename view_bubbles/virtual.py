@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from functools import lru_cache
 
 import cv2
 import numpy as np
@@ -12,14 +11,14 @@ from turnsight_imaging.pictures import GREY_FROM_BGR
 from view_bubbles.centring import CentredView
 from view_bubbles.comparison import SPACE, Appearance, taught_appearance
 from view_bubbles.graphs import LEAST_COVER, SPACING_PX, local_frames, resampled
-from view_bubbles.representation import LIKENESS_STEPS, SECTORS, Representation
+from view_bubbles.representation import LIKENESS_STEPS, SECTORS, Representation, remembered
 from view_bubbles.sphere import bearings
 
-MOST_VERTICES = {8: 48, 16: 144, 32: 320, 64: 400}
+MOST_VERTICES = {8: 40, 16: 128, 32: 288, 64: 400}
 """For each level, by its cells a side. A level keeps the vertices with the most detail."""
 
-# At a tenth of a megabyte or so each. Fewer saves memory, and builds more of them again.
-_CACHED_BUBBLES = 2048
+# For each object, at up to half a megabyte each. Fewer saves memory, and builds more of them again.
+_REMEMBERED_BUBBLES = 384
 # A vertex sits on the detail in its cell. The outline counts as detail of this contrast, out of 1.
 _OUTLINE_DETAIL = 0.5
 # Added to the squared detail, so that a vertex in a plain cell stays in the middle.
@@ -57,7 +56,7 @@ class Bubble:
         return self._jets[side]
 
 
-@lru_cache(maxsize=_CACHED_BUBBLES)
+@remembered(_REMEMBERED_BUBBLES)
 def bubble(representation: Representation, index: int, cells: int) -> Bubble:
     """A view's bubble, with a graph of this many cells a side."""
     views = representation.bubble_views(index)
@@ -69,7 +68,7 @@ def bubble(representation: Representation, index: int, cells: int) -> Bubble:
     trust = np.square(fields[-5:-1, 0] / (LIKENESS_STEPS * fields[-1, 0] + 1e-3))
     trust[representation.borders[index] < 0] = 1
 
-    fields[:, 0] += (fields[:, 1:] * shifts).sum(1)
+    fields[:, 0] += fields[:, 1] * shifts[0] + fields[:, 2] * shifts[1]
     fields[:, 1:] += fields[:, :1]
     points, places = representation.follow(index, fields[:-5])
     frames = views[0].pixels(places)
