@@ -59,7 +59,7 @@ def command(
             for outcome in scene:
                 say(f"scene {number}  {_describe(outcome)}")
         verdicts = []
-        for number, pick in enumerate(Picker(show, settings.aim).picks(picks), 1):
+        for number, pick in enumerate(Picker(show, settings.aim, bool(settings.situation)).picks(picks), 1):
             verdicts.append(pick.verdict)
             say(f"pick  {number}  {pick.name:12} {pick.verdict}")
     show.write_pictures(out / "demo.jpg", out / "demo.gif")

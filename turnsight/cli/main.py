@@ -7,7 +7,7 @@ import click
 
 from turnsight_imaging.errors import Error
 
-COMMANDS = ("demo", "teach", "detect", "inspect", "evaluate", "reproduce", "mat", "calibrate")
+COMMANDS = ("demo", "teach", "detect", "inspect", "evaluate", "reproduce", "mat", "calibrate", "situation")
 
 
 class _Commands(click.Group):

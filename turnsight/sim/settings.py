@@ -33,6 +33,7 @@ class Demo(Settings):
     scenes: int = setting(int, 8, "How many scenes are scored.", 1, 1000)
     picks: int = setting(int, 1, "How many picks are tried, in MuJoCo.", 0, 1000)
     aim: str = setting(str, "seen", "How to choose a pick: seen, or a baseline, true-pose or box-centre.")
+    situation: str = setting(str, "", "A folder of scored grasps. A grasp that looks unstable is not closed.")
     simulator: str = setting(str, "mujoco", "mujoco or gazebo.")
 
     def __post_init__(self) -> None:

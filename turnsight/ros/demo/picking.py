@@ -1,4 +1,4 @@
-"""Picking through the ROS interfaces alone: look, choose, approach, close, lift. The truth only keeps the score."""
+"""Picking through the ROS interfaces alone: look, choose, approach, check the situation, close, lift."""
 
 from collections import deque
 from collections.abc import Iterator
@@ -13,8 +13,10 @@ from rclpy.action import ActionClient
 
 from turnsight import load
 from turnsight.action import MoveCamera
+from turnsight.cell.settings import Frames
 from turnsight.grasping import Grasp, Grasper, Gripper
 from turnsight.grasping.memory import Remembered
+from turnsight.grasping.situation import STABLE
 from turnsight.ros.conversions import to_pose
 from turnsight.ros.demo.operator import Sight, Unreachable
 from turnsight.ros.demo.show import Show
@@ -22,12 +24,13 @@ from turnsight.sim.placing import upright
 from turnsight.sim.world import BENCH
 from turnsight.sources.messages import NS_PER_S, stamp_ns
 from turnsight.sources.transform_buffer import decode_pose
-from turnsight.srv import GetGrasps, ReleaseObject
+from turnsight.srv import GetGrasps, ReleaseObject, ScoreSituation
 from turnsight_imaging.arrays import Pose
+from turnsight_imaging.errors import Error
 from turnsight_imaging.rigid import inverse, rigid, transform
 
 _LIFT_M, _HELD_ABOVE_M, _HELD_FOR_S = 0.15, 0.05, 2
-_LOOKS = 3
+_LOOKS, _WIDEST_PX = 3, 600.0
 _HALF_TURN = np.diag([-1.0, -1, 1, 1])
 _GRIPPER = Gripper()
 
@@ -44,12 +47,14 @@ class Picker:
     """Tries picks in a show whose objects are taught. All poses here are in the bench's frame.
 
     `aim` is `seen`, or one of two baselines: `true-pose` ranks the same grasps at the simulator's own pose, and
-    `box-centre` comes straight down on the middle of the seen object's box.
+    `box-centre` comes straight down on the middle of the seen object's box. But for the first of those, the truth
+    only keeps the score.
     """
 
-    def __init__(self, show: Show, aim: str) -> None:
+    def __init__(self, show: Show, aim: str, judged: bool) -> None:
         self._show, self._operator, self._aim, node = show, show.operator, aim, show.operator.node
         self._grasps = node.create_client(GetGrasps, "get_grasps")
+        self._judge = node.create_client(ScoreSituation, "score_situation") if judged else None
         self._release = node.create_client(ReleaseObject, "release_object")
         self._gripper = ActionClient(node, GripperCommand, "simulator/gripper_controller/gripper_cmd")
         self._truths: deque[PoseArray] = deque(maxlen=1000)
@@ -59,7 +64,7 @@ class Picker:
     def picks(self, count: int) -> Iterator[Pick]:
         """Pick each object in turn, from a new scene every time."""
         names = list(self._show.sources)
-        self._operator.nodes.start(*["grasp"] * (count > 0))
+        self._operator.nodes.start(*["grasp"] * (count > 0), *["situation"] * bool(self._judge))
         for number in range(count):
             self._show.progress("Picking", number, count)
             name = names[number % len(names)]
@@ -81,6 +86,9 @@ class Picker:
         grasp = self._reach(grasps)
         self._grip(grasp.opening_m)
         self._move(grasp.pose, straight=True)
+        if self._judge and self._judge_situation() < STABLE:
+            self._move(grasp.pre_grasp, straight=True)
+            return "judged unstable"
         self._grip(0.0)
         lifted_ns = self._move(rigid(np.eye(3), (0, 0, _LIFT_M)) @ grasp.pose, straight=True)
         operator.until(lambda: stamp_ns(self._truths[-1]) >= lifted_ns + _HELD_FOR_S * NS_PER_S, "The clock")
@@ -130,6 +138,18 @@ class Picker:
                     self._move(turned.pre_grasp, straight=True)
                     return turned
         raise Unreachable("The arm reaches none of the grasps.")
+
+    def _judge_situation(self) -> float:
+        """Turn the head to the fingers, at the widest zoom, and have the frame scored."""
+        goal = MoveCamera.Goal(aim=MoveCamera.Goal.CENTRE, focal_px=_WIDEST_PX)
+        goal.target.header.frame_id = Frames().tool_frame
+        # The head must first pan square to the gripper, to tilt over backwards from there.
+        for aside_m in 0.3, 0.0:
+            goal.target.point.x, goal.target.point.z = -aside_m, aside_m
+            self._operator.move(goal)
+        if not (answer := self._operator.ask(self._judge, ScoreSituation.Request())).success:
+            raise Error(answer.message)
+        return float(answer.score)
 
     def _move(self, pose: Pose, **how: bool) -> int:
         goal = MoveCamera.Goal(aim=MoveCamera.Goal.TOOL, **how)

@@ -51,6 +51,7 @@ def simulated_cell(settings: Demo, logs: Path, models: Path | None) -> Iterator[
             "learner": {**shared, "recordings": Path(scratch, "recordings")},
             "recognizer": shared,
             "pose": shared,
+            "situation": {"pictures": Path(settings.situation).absolute(), "patience_s": 60},
             "grasp": {**shared, "fixed_frame": BENCH},
         }
         with closing(Nodes(namespace, logs, parameters)) as nodes, closing(Operator(namespace, nodes)) as operator:
