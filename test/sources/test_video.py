@@ -1,3 +1,5 @@
+import struct
+
 import cv2
 import pytest
 from sample_files import cup
@@ -33,3 +35,15 @@ def test_a_damaged_video_is_named(tmp_path):
     (tmp_path / "a.MP4").write_bytes(b"not a video")
     with pytest.raises(Error, match=r"a\.MP4: The video is empty, damaged"):
         read_frames(tmp_path / "a.MP4")
+
+
+def test_a_video_that_was_filmed_upright_is_upright(tmp_path):
+    writer = cv2.VideoWriter(str(tmp_path / "a.mp4"), cv2.VideoWriter_fourcc(*"mp4v"), 10, (64, 48))
+    writer.write(cup(side=64)[0][:48])
+    writer.release()
+    data = bytearray((tmp_path / "a.mp4").read_bytes())
+    matrix = data.rindex(b"tkhd") + 44  # A phone stores the sensor's rows, and this turn by 90 degrees.
+    data[matrix : matrix + 20] = struct.pack(">5i", 0, 1 << 16, 0, -1 << 16, 0)
+    (tmp_path / "a.mp4").write_bytes(data)
+    expected = cv2.rotate(cup(side=64)[0][:48], cv2.ROTATE_90_CLOCKWISE)
+    assert cv2.absdiff(next(read_frames(tmp_path / "a.mp4")).image, expected).mean() < 6

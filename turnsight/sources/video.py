@@ -10,6 +10,7 @@ from pathlib import Path
 import cv2
 
 from turnsight.sources.frame import Frame, Reading
+from turnsight_imaging.arrays import Image
 from turnsight_imaging.errors import Error
 from turnsight_imaging.pictures import as_picture, check_picture_size
 from turnsight_imaging.view import View
@@ -25,6 +26,9 @@ class Video:
         os.environ.setdefault("OPENCV_FFMPEG_LOGLEVEL", "-8")
         self._capture, self._reading = cv2.VideoCapture(str(path.resolve()), cv2.CAP_FFMPEG), reading
         self._capture.set(cv2.CAP_PROP_ORIENTATION_AUTO, 1)
+        # OpenCV 4.6 turns a portrait video the wrong way.
+        is_portrait = self._capture.get(cv2.CAP_PROP_ORIENTATION_META) % 180 == 90
+        self._is_upside_down = is_portrait and cv2.__version__.startswith("4.6.")
         check_picture_size(
             *(int(self._capture.get(side)) for side in (cv2.CAP_PROP_FRAME_WIDTH, cv2.CAP_PROP_FRAME_HEIGHT))
         )
@@ -42,9 +46,13 @@ class Video:
             if self._reading.end_s is not None and stamp >= self._reading.end_s:
                 return
             if stamp >= self._reading.start_s:
-                yield Frame(str(index), stamp, partial(as_picture, self._capture.retrieve()[1]))
+                yield Frame(str(index), stamp, partial(_upright, self._capture.retrieve()[1], self._is_upside_down))
             if not self._capture.grab():
                 return
+
+
+def _upright(picture: Image, is_upside_down: bool) -> Image:
+    return as_picture(picture[::-1, ::-1] if is_upside_down else picture)
 
 
 @dataclass(frozen=True, eq=False)
