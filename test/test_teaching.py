@@ -1,0 +1,101 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+import studio
+
+import turnsight
+from turnsight import Error, Recognizer, View
+from turnsight.sim import objects, scenes
+from turnsight_imaging.rigid import inverse, look_at, rigid, rotation_about
+
+
+def classified(model, name, pose):
+    (view,) = scenes.studio_views(objects.generate(name), studio.STUDIO, [pose])
+    return Recognizer([model]).classify(view.image, studio.STUDIO)
+
+
+def test_max_views_bounds_the_bubbles_and_the_centres():
+    model = turnsight.teach(studio.views("duck"), "duck", max_views=14)
+    assert model.view_count <= 14 and all(len(each.operator.patterns) <= 14 for each in model.finders.values())
+    studio.assert_pose(classified(model, "duck", look_at(77, 33, 0.45)), look_at(77, 33, 0.45), 3, 8)
+
+
+@pytest.mark.parametrize("metric", [True, False])
+def test_one_view_is_enough_to_find_that_view(metric):
+    views = studio.views("carton")[2:3]
+    model = turnsight.teach(views if metric else studio.labelled(views))
+    (detection,) = Recognizer([model], max_roll_deg=10).detect(views[0].image)
+    assert (detection.name, detection.azimuth_deg) == ("object", pytest.approx(45, abs=2))
+
+
+def test_a_print_breaks_a_shapes_symmetry():
+    assert not studio.model("carton").symmetries
+
+
+def test_the_hull_stops_at_the_table():
+    bottom = objects.generate("tin").vertices[:, 2].min()
+    model = turnsight.teach([replace(view, table_z_m=bottom) for view in studio.views("tin", (40,), 8)])
+    assert model.mesh.vertices[:, 2].min() == pytest.approx(bottom, abs=0.001)
+
+
+@pytest.mark.slow
+def test_resting_sides_join_into_one_frame_and_one_hull():
+    duck = objects.generate("duck")
+    side_from_duck = rigid(rotation_about((np.pi / 2, 0, 0)) @ rotation_about((0, 0.4, 0)), (0.01, -0.02, 0.03))
+    lying = scenes.studio_views(
+        duck,
+        studio.STUDIO,
+        [pose @ inverse(rigid(side_from_duck[:3, :3].T, (0, 0, 0))) for pose in scenes.rings((20, 45), 16)],
+    )
+    model = turnsight.teach(
+        [studio.views("duck"), [replace(view, pose=view.pose @ inverse(side_from_duck)) for view in lying]]
+    )
+    from_below = look_at(11, 30, 0.45) @ rigid(side_from_duck[:3, :3], (0, 0, 0))
+    for pose in from_below, look_at(100, 30, 0.45) @ rigid(side_from_duck[:3, :3], (0, 0, 0)), look_at(200, 30, 0.45):
+        studio.assert_pose(classified(model, "duck", pose), pose, 2, 5)
+    assert model.mesh.vertices[:, 2].min() == pytest.approx(duck.vertices[:, 2].min(), abs=0.004)
+
+
+def test_a_negative_that_shows_the_object_is_refused():
+    views = studio.views("duck")[:3]
+    with pytest.raises(Error, match="Negative picture 2 of 2 shows the object"):
+        turnsight.teach(views, negatives=[studio.shot("tin").image, views[1].image])
+
+
+def test_raising_from_progress_cancels():
+    def cancel(stage, done, total):
+        if stage == "Connecting views":
+            raise KeyboardInterrupt
+
+    with pytest.raises(KeyboardInterrupt):
+        turnsight.teach(studio.views("duck")[:3], progress=cancel)
+
+
+@pytest.mark.parametrize(
+    ("change", "cause"),
+    [
+        (lambda views: [], "0 views"),
+        (lambda views: [view.image for view in views], "turnsight.View"),
+        (lambda views: [View(views[0].image, label="a.png")], "a.png: .*no azimuth"),
+        (lambda views: [View(0 * views[0].image, azimuth_deg=0)], "No object stands out"),
+        (lambda views: [replace(views[0], mask=views[0].mask[:9])], "mask's shape"),
+        (lambda views: [replace(views[0], camera=None)], "no calibration"),
+        (lambda views: [replace(views[0], pose=2 * views[0].pose)], "not a rigid"),
+        (
+            lambda views: [replace(view, pose=np.diag([-1, 1, -1, 1]) @ view.pose) for view in views],
+            "camera from object",
+        ),
+        (lambda views: [studio.labelled(views)] * 2, "same angles"),
+        (lambda views: [views, studio.labelled(views)], "one kind"),
+    ],
+)
+def test_a_mistake_in_the_views_is_named(change, cause):
+    with pytest.raises(Error, match=cause):
+        turnsight.teach(change(studio.views("duck")[:8]))
+
+
+@pytest.mark.parametrize("name", ["", "../duck", "a\\b", ".hidden", "two\nlines", "é" * 101])
+def test_a_name_that_could_leave_the_model_folder_is_refused(name):
+    with pytest.raises(Error, match="name"):
+        turnsight.teach(studio.views("duck"), name)
