@@ -45,7 +45,10 @@ class Background:
     @cached_property
     def halved(self) -> "Background":
         """The statistics of cells pooled two by two."""
-        return Background(self.mean, halved(self.autocovariance.astype(np.float32)))
+        # A pattern with an odd number of cells loses its last one.
+        spare = (len(self.autocovariance) + 1) // 2 % 2
+        lags = slice(spare, len(self.autocovariance) - spare)
+        return Background(self.mean, halved(self.autocovariance[lags, lags].astype(np.float32)))
 
 
 def halved(grid: Array) -> Array:

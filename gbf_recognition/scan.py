@@ -35,7 +35,7 @@ _WINDOW_BATCH, _PLACE_BATCH = 512, 24
 _QUARTERS = np.array([(0, 0), (0, 1), (1, 0), (1, 1)])
 # Hits of one operator are one peak if their middles and radii differ by less than these shares of the radius.
 _PEAK_REACH, _PEAK_ZOOM = 0.45, 0.3
-_HITS_A_PEAK = 32
+_HITS_A_PEAK = 64
 # Nearly every object scores this, and few places in clutter do. Such peaks are given beyond the number asked for.
 _PROMISING, _MOST_PROMISING = 1.7, 100
 # What a recognition value of 1 adds to a peak's score.

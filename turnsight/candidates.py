@@ -1,15 +1,16 @@
 """Candidates: where the operators' scan says that objects may be, and in what poses."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 
-from gbf_recognition.filters import COLOUR_EDGES, GREY_EDGES
+from gbf_recognition.filters import COLOUR_EDGES, GREY_EDGES, Filter
 from gbf_recognition.scan import Peak, Scanner
-from turnsight.model import Model
+from turnsight.model import Finder, Model
 from turnsight.settings import Search
-from turnsight.sighting import COARSE, Placing, Scene, Sighting, place
+from turnsight.sighting import COARSE, Placing, Scene, Sighting, radius_px
 from turnsight_imaging.rigid import rotation_about, rotation_angle_deg
 from view_bubbles.virtual import bubble
 
@@ -17,9 +18,44 @@ from view_bubbles.virtual import bubble
 _SLIMMEST, _SQUAREST = 1.03, 1.35
 # So many peaks are tried, however poor they look.
 _FEWEST_PEAKS = 6
-# A peak's other hits are tried too if they score within this much of its best, and this much in any case.
-_CHOICE_MARGIN, _CHOICE_SCORE = 0.8, 2.0
-_MOST_CHOICES, _CHOICES_APART_DEG = 5, 18
+# Hits are tried as other poses if they score at least this, and are turned this far from those before.
+_CHOICE_SCORE, _CHOICES_APART_DEG = 2.0, 18
+# Clutter seldom scores this. A plain object does, in several poses, and the first few may all be wrong.
+_STRONG_SCORE = 3.2
+# A sighting accounts for the peaks that lie within this share of its radius.
+_ACCOUNTED_RADII = 0.8
+
+
+@dataclass(frozen=True, eq=False)
+class Candidate:
+    """A peak of one of a model's operators."""
+
+    model: Model
+    finder: Finder
+    peak: Peak
+
+    def placings(self, margin: float, most: int) -> list[Placing]:
+        """Its best hit, and up to `most` in all of those in other poses that score within a margin of it."""
+        peak, poses, taken = self.peak, self.finder.poses[self.peak.centres], [0]
+        close = np.count_nonzero(peak.scores >= max(peak.scores[0] - margin, _CHOICE_SCORE))
+        if close > 1:
+            turns = rotation_about(peak.windows[:close, 3:] * (0, 0, 1)) @ poses[:close, :3, :3]
+            for hit, alike in enumerate((rotation_angle_deg(turns[:, None], turns) < _CHOICES_APART_DEG).tolist()):
+                if len(taken) < most and not any(alike[other] for other in taken):
+                    taken.append(hit)
+        radii = self.finder.radii[peak.centres]
+        return [Placing(self.model, peak.windows[hit], poses[hit], radii[hit], peak.scores[hit]) for hit in taken]
+
+
+def unexplained(scene: Scene, candidates: Sequence[Candidate], sure: Sequence[Sighting]) -> list[Candidate]:
+    """The strong candidates that lie on none of the sure sightings."""
+    circles = [(scene.camera_for(each.model).project(each.hypothesis.middle), radius_px(scene, each)) for each in sure]
+    return [
+        each
+        for each in candidates
+        if each.peak.scores[0] >= _STRONG_SCORE
+        and all(np.hypot(*(each.peak.windows[0, :2] - at)) > _ACCOUNTED_RADII * radius for at, radius in circles)
+    ]
 
 
 class Proposer:
@@ -32,43 +68,28 @@ class Proposer:
             for view in range(model.view_count):
                 bubble(model.bubbles, view, COARSE)
 
-    def propose(self, scene: Scene, search: Search, each: int) -> list[Sighting]:
-        """The poses that are worth trying in a scene, from at least `each` peaks a model."""
-        largest = (search.max_size_px or max(scene.width, scene.height)) * _SQUAREST / 2
-        placings = []
-        for name, models, scanner in self._colour_scans if scene.in_colour else self._grey_scans:
-            picture = scene.picture if name == COLOUR_EDGES.name else scene.grey
-            peaks = scanner.scan(picture, search.min_size_px * _SLIMMEST / 2, largest, _FEWEST_PEAKS, each)
-            placings += [placing for peak in peaks for placing in _placings(peak, models[peak.operator], name)]
-        return place(scene, placings)
+    def propose(self, scene: Scene, search: Search, each: int) -> list[Candidate]:
+        """The candidates in a scene, with at least `each` for every model."""
+        radii_px = (
+            search.min_size_px * _SLIMMEST / 2,
+            (search.max_size_px or max(scene.width, scene.height)) * _SQUAREST / 2,
+        )
+        candidates = []
+        for filter_, models, scanner in self._colour_scans if scene.in_colour else self._grey_scans:
+            for peak in scanner.scan(scene.picture if filter_.colour else scene.grey, *radii_px, _FEWEST_PEAKS, each):
+                candidates.append(Candidate(models[peak.operator], models[peak.operator].finders[filter_.name], peak))
+        return candidates
 
     @cached_property
-    def _colour_scans(self) -> list[tuple[str, list[Model], Scanner]]:
+    def _colour_scans(self) -> list[tuple[Filter, list[Model], Scanner]]:
         coloured = [model for model in self._models if COLOUR_EDGES.name in model.finders]
         grey = [model for model in self._models if model not in coloured]
-        return self._scan(COLOUR_EDGES.name, coloured) + self._scan(GREY_EDGES.name, grey)
+        return self._scan(COLOUR_EDGES, coloured) + self._scan(GREY_EDGES, grey)
 
     @cached_property
-    def _grey_scans(self) -> list[tuple[str, list[Model], Scanner]]:
-        return self._scan(GREY_EDGES.name, self._models)
+    def _grey_scans(self) -> list[tuple[Filter, list[Model], Scanner]]:
+        return self._scan(GREY_EDGES, self._models)
 
-    def _scan(self, name: str, models: list[Model]) -> list[tuple[str, list[Model], Scanner]]:
-        operators = [model.finders[name].operator for model in models]
-        return [(name, models, Scanner(operators, self._max_roll))] if models else []
-
-
-def _placings(peak: Peak, model: Model, filter_name: str) -> list[Placing]:
-    """A peak's best hit, and those in other poses that fit nearly as well."""
-    finder, taken = model.finders[filter_name], [0]
-    close = np.count_nonzero(peak.scores >= max(peak.scores[0] - _CHOICE_MARGIN, _CHOICE_SCORE))
-    if close > 1:
-        turns = rotation_about(peak.windows[:close, 3:] * (0, 0, 1)) @ finder.poses[peak.centres[:close], :3, :3]
-        for hit, alike in enumerate((rotation_angle_deg(turns[:, None], turns) < _CHOICES_APART_DEG).tolist()):
-            if len(taken) < _MOST_CHOICES and not any(alike[other] for other in taken):
-                taken.append(hit)
-    return [
-        Placing(
-            model, peak.windows[hit], finder.poses[peak.centres[hit]], finder.radii[peak.centres[hit]], peak.scores[hit]
-        )
-        for hit in taken
-    ]
+    def _scan(self, filter_: Filter, models: list[Model]) -> list[tuple[Filter, list[Model], Scanner]]:
+        operators = [model.finders[filter_.name].operator for model in models]
+        return [(filter_, models, Scanner(operators, self._max_roll))] if models else []

@@ -45,7 +45,7 @@ class Classifier:
             sightings = contenders(refine(scene, sightings, MEDIUM, 2), _CLOSE_SHARE)
             if len(sightings) == 1 and sightings[0].hypothesis.view == before:
                 break
-        return polish(scene, refine(scene, sightings[:1], FINE, 3))[0]
+        return polish(scene, refine(scene, sightings[:1], FINE, 2))[0]
 
     def _rough_guesses(self, scene: Scene, model: Model) -> list[Sighting]:
         indices, correlations, windows = rough_estimate(model.bubbles, scene.grey, self._max_roll)

@@ -1,19 +1,19 @@
 """Finding taught objects in single pictures."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property
 from types import MappingProxyType
 
 import numpy as np
 
-from turnsight.candidates import Proposer
+from turnsight.candidates import Candidate, Proposer, unexplained
 from turnsight.classifying import Classifier
 from turnsight.detection import Detection
 from turnsight.model import Model
 from turnsight.reporting import report
 from turnsight.rivalry import explain
 from turnsight.settings import Search
-from turnsight.sighting import Scene, Sighting
+from turnsight.sighting import Scene, Sighting, place
 from turnsight.verifying import needed_score, polish, verify
 from turnsight_imaging.arrays import Array, Image
 from turnsight_imaging.camera import Camera
@@ -21,6 +21,10 @@ from turnsight_imaging.errors import Error
 
 # When a best guess is asked for, each model gets this many peaks.
 _PEAKS_FOR_A_GUESS = 3
+# The margin and the number of a peak's poses that are tried, and how strictly they are thinned out.
+_FIRST_TRY, _SECOND_TRY = (0.6, 4, 1.0), (1.5, 12, 0.85)
+# A strong peak gets a second try unless something there scores this many times its threshold.
+_SURE_SHARE = 1.35
 # A box may be outside the limits on size by this factor, since its exact size isn't known beforehand.
 _SIZE_SLACK = 1.2
 
@@ -88,8 +92,11 @@ class Recognizer:
     def find(self, scene: Scene) -> list[Sighting]:
         """The sightings that `detect` reports."""
         min_score = self.search.min_score
-        guesses = self._proposer.propose(scene, self.search, _PEAKS_FOR_A_GUESS * (min_score == 0))
-        settled = explain(scene, verify(scene, guesses, min_score))
+        candidates = self._proposer.propose(scene, self.search, _PEAKS_FOR_A_GUESS * (min_score == 0))
+        found = _try(scene, candidates, min_score, *_FIRST_TRY)
+        sure = [each for each in found if each.score >= _SURE_SHARE * each.model.threshold]
+        found += _try(scene, unexplained(scene, candidates, sure), min_score, *_SECOND_TRY)
+        settled = explain(scene, found)
         return polish(scene, [sighting for sighting in settled if sighting.score >= needed_score(sighting, min_score)])
 
     def _of_sought_size(self, detection: Detection) -> bool:
@@ -111,3 +118,10 @@ class Recognizer:
     def _forget_preparations(self) -> None:
         for name in "_proposer", "_classifier":
             vars(self).pop(name, None)
+
+
+def _try(
+    scene: Scene, candidates: Sequence[Candidate], min_score: float | None, margin: float, most: int, strictness: float
+) -> list[Sighting]:
+    guesses = place(scene, [placing for each in candidates for placing in each.placings(margin, most)])
+    return verify(scene, guesses, min_score, strictness)

@@ -75,6 +75,7 @@ class Sighting:
         score: How well the picture agrees, from 0 to 1.
         evidence: (4, N): each vertex's x and y in the picture, how well it agrees, and how much it counts.
         spread: (6, 6): the covariance of the hypothesis's motions.
+        orbit: How far that round moved the viewpoint, in radians.
         rival: Whether a quite different pose fits about as well.
         promise: What the scan thought of it, as a hit's score.
     """
@@ -84,6 +85,7 @@ class Sighting:
     score: float = 0.0
     evidence: Array = field(default_factory=lambda: np.zeros((4, 0)))
     spread: Array = field(default_factory=lambda: np.zeros((6, 6)))
+    orbit: float = 0.0
     rival: bool = False
     promise: float = 0.0
 
@@ -151,6 +153,13 @@ def refine(scene: Scene, sightings: Sequence[Sighting], level: int, steps: int, 
         for at, index in enumerate(indices):
             old = sightings[index]
             refined[index] = Sighting(
-                old.model, fit.hypotheses[at], scores[at], evidence[at], fit.spreads[at], old.rival, old.promise
+                old.model,
+                fit.hypotheses[at],
+                scores[at],
+                evidence[at],
+                fit.spreads[at],
+                fit.orbits[at],
+                old.rival,
+                old.promise,
             )
     return refined

@@ -22,7 +22,7 @@ _SHAPE_TOLERANCE = 0.04
 # The turned model must score this share of the unturned one's score, in every picture that is tried.
 _LEAST_SHARE = 0.9
 # And no more of its vertices than this share may go from agreeing to disagreeing, so that a small logo counts.
-_MOST_CONTRADICTED = 0.03
+_MOST_CONTRADICTED = 0.12
 _PICTURES, _TAUGHT_WITHIN_DEG, _SAME_DEG, _MOST_DISCRETE = 10, 15.0, 5.0, 60
 
 

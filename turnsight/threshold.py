@@ -11,6 +11,7 @@ from turnsight.recognizer import Recognizer
 from turnsight.settings import Search
 from turnsight.sighting import FINE, MEDIUM, Scene, Sighting, refine
 from turnsight_imaging.arrays import Image
+from turnsight_imaging.errors import Error
 from turnsight_imaging.progress import Progress, reporting
 from view_bubbles.centring import Shot
 from view_bubbles.estimate import Hypothesis
@@ -21,7 +22,7 @@ USUAL_THRESHOLD = 0.4
 # The threshold starts no higher than this share of the object's own score, which is low if it is thin or plain.
 _LOWEST_SHARE = 0.6
 # And it ends no higher than this share, or the object itself would be missed under any other light.
-_HIGHEST_SHARE = 0.9
+_HIGHEST_SHARE = 0.85
 _OWN_PICTURES = 8
 _MARGIN = 0.02
 _GENERATED_SCENES = 4
@@ -34,11 +35,18 @@ def choose_threshold(model: Model, shots: Sequence[Shot], negatives: Sequence[Im
     own_score = _own_score(model, shots)
     threshold = min(USUAL_THRESHOLD, _LOWEST_SHARE * own_score)
     recognizer = Recognizer([model], min_score=threshold - _MARGIN)
-    for picture in reporting([*clutter_scenes()[:_GENERATED_SCENES], *negatives], "Choosing the threshold", progress):
+    pictures = [*clutter_scenes()[:_GENERATED_SCENES], *negatives]
+    for at, picture in enumerate(reporting(pictures, "Choosing the threshold", progress)):
         smallest_px = max(_SMALLEST_SHARE * min(picture.shape[:2]), Search.min_size_px)
         recognizer.search = replace(recognizer.search, min_size_px=smallest_px)
         threshold = max([threshold, *(each.score + _MARGIN for each in recognizer.find(Scene(picture, None)))])
-    return min(threshold, _HIGHEST_SHARE * own_score)
+        if at >= _GENERATED_SCENES and threshold > _HIGHEST_SHARE * own_score:
+            raise Error(
+                f"Negative picture {at - _GENERATED_SCENES + 1} of {len(negatives)} shows the object, "
+                "or something that can't be told from it: leave that out of the negatives."
+            )
+        threshold = min(threshold, _HIGHEST_SHARE * own_score)
+    return threshold
 
 
 def _own_score(model: Model, shots: Sequence[Shot]) -> float:

@@ -9,8 +9,8 @@ import numpy as np
 from turnsight.detection import Detection
 from turnsight.recognizer import Recognizer
 from turnsight.reporting import RIVAL_REASON, report
-from turnsight.rivalry import explain, same_object
-from turnsight.sighting import COARSE, MEDIUM, Placing, Scene, Sighting, place, refine
+from turnsight.rivalry import best_first, explain, same_object
+from turnsight.sighting import COARSE, FINE, MEDIUM, Placing, Scene, Sighting, place, refine
 from turnsight.symmetry import nearest_equivalent
 from turnsight.verifying import needed_score, polish, verify
 from turnsight_imaging.arrays import Array, Image, Pose
@@ -27,16 +27,20 @@ _SEEK_FRAMES, _MEMORY_FRAMES = 30, 300
 _SAME_RADII = 1.5
 # A track goes on with this share of the score that starts one, so that it doesn't flicker.
 _KEEP_SHARE = 0.9
+# A track that keeps less than this share of its score has slipped.
+_SLIP_SHARE = 0.88
+# This share of a turn is expected to go on, if it was larger than noise.
+_TURN_SHARE, _STILL_DEG = 0.8, 1.0
 # A new find that disagrees with a track replaces it only if it scores this much more.
 _OVERRULE, _DISAGREE_DEG = 0.04, 15.0
 
 
 @dataclass(frozen=True, eq=False)
 class _Track:
-    """An object's last sighting, how its middle moved in the frame before, and the pose last reported."""
+    """An object's last sighting, where it was the frame before, and the pose last reported."""
 
     sighting: Sighting
-    velocity: Array
+    before: Hypothesis | None
     shown: Pose
     missed: int = 0
 
@@ -85,8 +89,13 @@ class Tracker:
 
     def _follow(self, scene: Scene) -> dict[int, Sighting]:
         live = {id_: track for id_, track in self._tracks.items() if track.missed < _SEEK_EVERY}
-        guesses = [_moved(track.sighting, track.velocity) for track in live.values()]
-        refined = refine(scene, refine(scene, guesses, COARSE, 3, scoring=False), MEDIUM, 2)
+        guesses = [_predicted(track) for track in live.values()]
+        refined = _looked_at(scene, guesses)
+        # Most frames need no coarse look, which reaches farther but costs time and exactness.
+        slipped = [at for at, each in enumerate(refined) if each.score < _SLIP_SHARE * guesses[at].score]
+        again = refine(scene, refine(scene, [guesses[at] for at in slipped], COARSE, 2, False), COARSE, 2, False)
+        for at, sighting in zip(slipped, _looked_at(scene, again), strict=True):
+            refined[at] = best_first([refined[at], sighting])[0]
         kept: dict[int, Sighting] = {}
         for id_, sighting in zip(live, refined, strict=True):
             good = sighting.score >= _KEEP_SHARE * self._needed(sighting)
@@ -144,11 +153,11 @@ class Tracker:
         tracks = {id_: replace(track, missed=track.missed + 1) for id_, track in self._tracks.items()}
         detections = []
         for id_, sighting in sightings.items():
-            before, shown, velocity = self._tracks.get(id_), sighting.hypothesis.pose, np.zeros(3)
-            if before is not None:
-                shown = nearest_equivalent(shown, before.shown, sighting.model.symmetries)
-                velocity = (sighting.hypothesis.middle - before.sighting.hypothesis.middle) * (before.missed == 0)
-            tracks[id_] = _Track(sighting, velocity, shown)
+            track, shown, before = self._tracks.get(id_), sighting.hypothesis.pose, None
+            if track is not None:
+                shown = nearest_equivalent(shown, track.shown, sighting.model.symmetries)
+                before = None if track.missed else track.sighting.hypothesis
+            tracks[id_] = _Track(sighting, before, shown)
             detections.append(replace(report(scene, sighting, self.recognizer.search.min_score != 0, shown), id=id_))
         self._tracks = tracks
         return sorted(detections, key=lambda each: -each.score)
@@ -157,13 +166,24 @@ class Tracker:
         return needed_score(sighting, self.recognizer.search.min_score)
 
 
-def _moved(sighting: Sighting, velocity: Array) -> Sighting:
-    # Only the sideways motion is predicted: the distance is too noisy to extrapolate.
-    hypothesis = sighting.hypothesis
-    shift = unit(hypothesis.middle + velocity) * hypothesis.distance - hypothesis.middle
-    return replace(
-        sighting, hypothesis=Hypothesis(hypothesis.representation, rigid(np.eye(3), shift) @ hypothesis.pose)
-    )
+def _looked_at(scene: Scene, guesses: Sequence[Sighting]) -> list[Sighting]:
+    return refine(scene, refine(scene, guesses, MEDIUM, 2), FINE, 2)
+
+
+def _predicted(track: _Track) -> Sighting:
+    """Where the object is if it goes on as it did. Its distance is too noisy to extrapolate."""
+    now = track.sighting.hypothesis
+    before = track.before or now
+    middle = unit(2 * now.middle / now.distance - before.middle / before.distance) * now.distance
+    rotation = now.pose[:3, :3]
+    if (
+        _STILL_DEG < rotation_angle_deg(now.pose, before.pose) < _DISAGREE_DEG
+        and not track.sighting.model.symmetries.axes.size
+    ):
+        left, _, right = np.linalg.svd(rotation + _TURN_SHARE * (rotation - before.pose[:3, :3]))
+        rotation = left @ right
+    pose = rigid(rotation, middle - rotation @ now.representation.centre)
+    return replace(track.sighting, hypothesis=Hypothesis(now.representation, pose))
 
 
 def _confirms(new: Sighting, old: Sighting) -> bool:

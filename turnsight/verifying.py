@@ -1,5 +1,6 @@
 """The rounds of refinement, in which many rough guesses thin out to a few exact poses."""
 
+import math
 from collections.abc import Sequence
 
 from turnsight.rivalry import contenders
@@ -9,16 +10,23 @@ from turnsight.sighting import COARSE, FINE, FINEST, MEDIUM, Scene, Sighting, is
 # and a share of the best score for the same object. Lower shares cost time, and miss less.
 _ROUNDS = (COARSE, 2, 0.6, 0.7), (COARSE, 2, 0.7, 0.78), (MEDIUM, 2, 0.8, 0.85), (MEDIUM, 2, 0.95, 0.92)
 _FINE_STEPS = 2
+_STILL_MOVING, _MOST_EXTRA_ROUNDS = math.radians(1.2), 3
 _PROMISE_WEIGHT, _USUAL_PROMISE = 0.12, 1.9
 
 
-def verify(scene: Scene, guesses: Sequence[Sighting], min_score: float | None) -> list[Sighting]:
-    """Refine guesses until their scores are final, and drop those that have no hope."""
+def verify(
+    scene: Scene, guesses: Sequence[Sighting], min_score: float | None, strictness: float = 1.0
+) -> list[Sighting]:
+    """Refine guesses until their scores are final, and drop those that have no hope. `strictness` scales the bars."""
     hopefuls = list(guesses)
     for level, steps, share_of_needed, share_of_best in _ROUNDS:
         refined = refine(scene, hopefuls, level, steps)
-        hopefuls = [each for each in refined if _hope(each, level) >= share_of_needed * needed_score(each, min_score)]
-        hopefuls = contenders(hopefuls, share_of_best)
+        hopefuls = [
+            each
+            for each in refined
+            if _hope(each, level) >= strictness * share_of_needed * needed_score(each, min_score)
+        ]
+        hopefuls = contenders(hopefuls, strictness * share_of_best)
     return refine(scene, hopefuls, FINE, _FINE_STEPS)
 
 
@@ -28,9 +36,15 @@ def _hope(sighting: Sighting, level: int) -> float:
 
 
 def polish(scene: Scene, sightings: Sequence[Sighting]) -> list[Sighting]:
-    """Improve the poses of large objects at the finest level. Their scores stay."""
-    large = [each for each in sightings if is_large(scene, each)]
-    refined = dict(zip(large, refine(scene, large, FINEST, _FINE_STEPS, scoring=False), strict=True))
+    """Go on with the poses that were still moving, and end at the finest level where it helps. Scores stay."""
+    polished = list(sightings)
+    for _ in range(_MOST_EXTRA_ROUNDS):
+        polished = _refine_some(scene, polished, [each for each in polished if each.orbit > _STILL_MOVING], FINE)
+    return _refine_some(scene, polished, [each for each in polished if is_large(scene, each)], FINEST)
+
+
+def _refine_some(scene: Scene, sightings: Sequence[Sighting], some: Sequence[Sighting], level: int) -> list[Sighting]:
+    refined = dict(zip(some, refine(scene, some, level, _FINE_STEPS, scoring=False), strict=True))
     return [refined.get(each, each) for each in sightings]
 
 

@@ -29,7 +29,7 @@ def _halfway(representation: Representation, index: int, side: int, sine_axis: A
     """Draw the centre view with its vertices where the virtual graph has them."""
     view, centre = representation.views[index], representation.centre
     sine = np.linalg.norm(sine_axis)
-    turn = rotation_about(sine_axis / sine * np.arcsin(min(sine, 1)) / 2)
+    turn = rotation_about(sine_axis / sine * np.arcsin(sine) / 2)
     turned = CentredView(view.image, view.pose @ rigid(turn, centre - turn @ centre), view.radius, view.framing)
     points, _ = representation.follow(index, np.moveaxis(representation.fields(index), -1, 0))
     places, _ = turned.project(np.moveaxis(points[[0, 1 + side]].mean(0), 0, -1) + centre)

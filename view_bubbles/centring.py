@@ -22,6 +22,8 @@ REACH = 8 / 7
 _DISTANT_FOCAL_SIDES = 100
 # A backdrop that varies by less than this many grey levels is plain.
 _PLAIN_SPREAD = 12
+# Where the object stands out by fewer grey levels than this, the mask is trusted over the pixels.
+_FAINT = 12
 
 
 @dataclass(frozen=True, eq=False)
@@ -118,11 +120,11 @@ def centre_view(shot: Shot, side_px: int) -> CentredView:
 
     corner = np.maximum(outline.min(0) - 4, 0).astype(int)
     window = np.s_[corner[1] : int(outline[:, 1].max()) + 5, corner[0] : int(outline[:, 0].max()) + 5]
-    cut_out = _cut_out(shot.image[window], shot.mask[window])
+    backdrop = _backdrop(shot.image[window], shot.mask[window])
+    cut_out = _cut_out(shot.image[window], shot.mask[window], backdrop)
     margin = int(radius_px / 16) + 2
     rays = np.insert(grid_places(side_px) * radius, 2, 1, axis=-1).astype(np.float32)
     pixels = shot.camera.project(rays @ aim.T.astype(np.float32)) - (corner - margin).astype(np.float32)
-    backdrop = _backdrop(shot.image[window], shot.mask[window])
     padded = cv2.copyMakeBorder(cut_out, *[margin] * 4, cv2.BORDER_CONSTANT, value=[*backdrop.tolist(), 0])
     step_px = 2 * radius_px * REACH / side_px
     image = Pyramid(padded).sample(np.moveaxis(pixels, -1, 0), step_px, cv2.INTER_CUBIC)
@@ -153,13 +155,19 @@ def _backdrop(image: Image, mask: Mask) -> Array:
     return np.asarray(np.median(outside[:: len(outside) // 2000 + 1], axis=0) if len(outside) else outside.sum(0))
 
 
-def _cut_out(image: Image, mask: Mask) -> Image:
-    """The picture with all but the object painted flat, and the mask as a last channel."""
-    backdrop = _backdrop(image, mask)
+def _cut_out(image: Image, mask: Mask, backdrop: Array) -> Image:
+    """The picture with all but the object painted flat, and the object's cover as a last channel."""
     image, cover = np.atleast_3d(image), mask.astype(np.uint8)
-    # The pixels just outside the mask hold the outline's exact place, unless the backdrop is busy there.
-    fringe = cv2.dilate(cover, np.ones((3, 3), np.uint8)) > 0
-    beyond = (cv2.dilate(cover, np.ones((7, 7), np.uint8)) > 0) & ~fringe
-    plain = beyond.any() and np.abs(image[beyond] - backdrop).mean() < _PLAIN_SPREAD
-    kept = fringe if plain else mask
-    return np.dstack([np.where(kept[..., None], image, backdrop.round().astype(np.uint8)), cover * np.uint8(255)])
+    fringe, beyond = (cv2.dilate(cover, np.ones((side, side), np.uint8)) > 0 for side in (3, 7))
+    beyond &= ~fringe
+    kept, share = mask, cover * np.uint8(255)
+    # On a plain backdrop, the pixels on both sides of the mask's edge tell exactly where the outline is.
+    if beyond.any() and np.abs(image[beyond] - backdrop).mean() < _PLAIN_SPREAD:
+        core = cv2.erode(cover, np.ones((3, 3), np.uint8))
+        kept, edge = fringe, np.nonzero(fringe & (core == 0))
+        sums = cv2.boxFilter(np.dstack([image * core[..., None], core]), cv2.CV_32F, (5, 5), normalize=False)[edge]
+        contrast = (sums[:, :-1] - sums[:, -1:] * backdrop) / np.maximum(sums[:, -1:], 1)
+        mixed = ((image[edge] - backdrop) * contrast).mean(1) + _FAINT**2 * mask[edge]
+        mixed /= np.square(contrast).mean(1) + _FAINT**2
+        share[edge] = np.rint(255 * np.clip(mixed, 0.5 * mask[edge], 0.5 + 0.5 * mask[edge]))
+    return np.dstack([np.where(kept[..., None], image, backdrop.round().astype(np.uint8)), share])

@@ -20,7 +20,7 @@ from turnsight_imaging.pyramid import Pyramid
 from view_bubbles.jets import patch_offsets
 
 # The weight of a patch's mean. More steadies the gain under noise, less forgives haze and highlights.
-_MEAN_WEIGHT = 0.5
+_MEAN_WEIGHT = 0.4
 # How far a vertex's gain strays from the whole object's, as a share of it.
 _GAIN_SPREAD = 0.2
 # The least noise that is assumed, in grey levels.

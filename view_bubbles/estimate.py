@@ -80,6 +80,7 @@ class Fit:
         comparison: How those differ from the picture, before the last step.
         pixels: (B, 2, N): the vertices in the picture.
         spreads: (B, 6, 6): the motions' covariances, from how much the vertices disagree about them.
+        orbits: (B,): how far the round moved each viewpoint, in radians.
     """
 
     hypotheses: list[Hypothesis]
@@ -87,6 +88,7 @@ class Fit:
     comparison: Comparison
     pixels: Array
     spreads: Array
+    orbits: Array
 
 
 def improve(
@@ -134,7 +136,8 @@ def improve(
     poses = rigid(rotations[:, 0], middles[:, 0] - np.einsum("bij,bj->bi", rotations[:, 0], centres))
     improved = [Hypothesis(each.representation, pose) for each, pose in zip(hypotheses, poses, strict=True)]
     votes = inverse @ (votes - votes.mean(-1, keepdims=True))
-    return Fit(improved, appearance, comparison, frames[:, :, 0], votes @ votes.swapaxes(1, 2) + inverse)
+    spreads = votes @ votes.swapaxes(1, 2) + inverse
+    return Fit(improved, appearance, comparison, frames[:, :, 0], spreads, np.hypot(*motion[:, 4:].T))
 
 
 @dataclass(frozen=True, eq=False)

@@ -19,6 +19,7 @@ _MOST_SHOTS = 150
 # One view in this many may wrongly cut a part away, such as a dark one, and the hull keeps it.
 _VIEWS_PER_MISTAKE = 20
 _RAY_STEPS = 64
+_DISAGREEMENT = "The views' outlines share no point: check that each pose is camera from object, in metres."
 
 
 @dataclass(frozen=True, eq=False)
@@ -89,6 +90,8 @@ def bounding_sphere(views: Sequence[CentredView]) -> tuple[Array, float]:
     reaches = []
     for view in views:
         (place,), (depth,) = view.project(centre[None])
+        if not depth > 0:
+            raise Error(_DISAGREEMENT)
         reaches.append((1 + np.linalg.norm(place)) * view.radius * depth)
     return centre, float(np.quantile(reaches, 0.95))
 
@@ -130,5 +133,5 @@ def _carve_box(shots: Sequence[Shot], outlines: Sequence[Array], bounds: Array, 
     # Where the views nearly agree, the tightest is right. Only a gross disagreement is a mistake.
     distances = np.maximum(np.minimum(largest[0], largest[-1] + step / 2), -above_tables, dtype=np.float32)
     if not distances.min() < step / 2:
-        raise Error("The views' outlines share no point: check that each pose is camera from object, in metres.")
+        raise Error(_DISAGREEMENT)
     return Hull(distances.reshape(points.shape[:3]), bounds[0], step)

@@ -157,7 +157,8 @@ def connect(
     reliefs, offsets, likeness = np.zeros(shape), np.zeros((*shape, 4, 2)), np.zeros((*shape, 4))
     for index, view in enumerate(reporting(views, "Connecting views", progress)):
         middle = middle_depth(view, centre)
-        depth = np.full(shape[1:], middle) if depths is None else depths[index]
+        # One view carves no depth at all, and a flat object is the safer guess.
+        depth = np.full(shape[1:], middle) if depths is None or len(views) == 1 else depths[index]
         sides = np.flatnonzero(borders[index] >= 0)
         if len(sides):
             others = [views[border] for border in borders[index, sides]]
