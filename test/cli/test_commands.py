@@ -100,6 +100,7 @@ def test_tracking_through_a_bag_keeps_the_ids(models, tmp_path):
     ("options", "message"),
     [
         (["--min-score", "2"], "give a number from 0 to 1"),
+        (["--start-s", "60"], "No frame lies in that range"),
         (["--camera", "missing.yaml"], "missing.yaml: No such file"),
         (["--model", "missing.turnsight"], "missing.turnsight"),
     ],

@@ -53,7 +53,7 @@ def evaluate(
         progress("Evaluating", journal.tally.frames, max(before + cases.expected(), journal.tally.frames))
     if not journal.tally.frames:
         journal.clear()
-        raise Error(next(iter(journal.tally.problems), "No frame lies in that range of time: widen it."))
+        raise Error(journal.tally.problems[0])
 
     numbers = bop_numbers(names, plan.truth_ids)
     numbers |= zip((name for name in names if name not in numbers), count(max(numbers.values(), default=0) + 1))

@@ -29,10 +29,14 @@ class Frames(Iterator[Frame]):
 
     def __init__(self, source: _Source, stride: int) -> None:
         self.source, self.total = source, -(-len(source) // stride)
-        self._frames = islice(source, 0, None, stride)
+        self._frames, self._any = islice(source, 0, None, stride), False
 
     def __next__(self) -> Frame:
-        return next(self._frames)
+        frame = next(self._frames, None)
+        if frame is None:
+            raise StopIteration if self._any else Error("No frame lies in that range of time: widen it.")
+        self._any = True
+        return frame
 
 
 def read_frames(path: Path | str, reading: Reading | None = None, with_motion: bool = False) -> Frames:

@@ -78,7 +78,4 @@ def stepped_frames(frames: Iterable[Frame], reading: Reading) -> list[TurnedFram
     step_deg = reading.step_deg * reading.stride
     frames_per_deg = min(1 / abs(step_deg), 10**6)
     turn = islice(enumerate(frames), 0, round(360 * frames_per_deg), max(int(_LEAST_STEP_DEG * frames_per_deg), 1))
-    turned = [TurnedFrame(frame, index * step_deg % 360) for index, frame in turn]
-    if not turned:
-        raise Error("No frame lies in that range of time: widen it.")
-    return turned
+    return [TurnedFrame(frame, index * step_deg % 360) for index, frame in turn]
