@@ -35,7 +35,7 @@ def test_it_teaches_finds_and_picks_unseen_by_a_robot_on_this_host(ros, tmp_path
 @pytest.mark.skipif(not shutil.which("gz"), reason="Gazebo is not installed: .ci/jazzy runs this")
 def test_a_model_taught_in_gazebo_finds_its_object_there_and_in_mujoco(tmp_path):
     shared = ("--object", "duck", "--scenes", 3, "--picks", 0, "--models", tmp_path / "models", "--out", tmp_path)
-    check(demo("--simulator", "gazebo", *shared))
+    check(demo("--simulator", "gazebo", "--rings", 3, "--turns", 10, *shared))
     taught_at = (tmp_path / "models/duck.turnsight").stat().st_mtime_ns
     check(demo(*shared))
     assert (tmp_path / "models/duck.turnsight").stat().st_mtime_ns == taught_at

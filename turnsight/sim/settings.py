@@ -30,6 +30,8 @@ class Demo(Settings):
     """One run of the demo."""
 
     seed: int = setting(int, 0, "Chooses the scenes, their light and the viewpoints.", 0, 2**32)
+    rings: int = setting(int, 4, "The heights from which each object is taught.", 2, 16)
+    turns: int = setting(int, 18, "The views at each height.", 6, 360)
     scenes: int = setting(int, 8, "How many scenes are scored.", 1, 1000)
     picks: int = setting(int, 1, "How many picks are tried, in MuJoCo.", 0, 1000)
     aim: str = setting(str, "seen", "How to choose a pick: seen, or a baseline, true-pose or box-centre.")

@@ -33,6 +33,8 @@ _TAUGHT_IN_A_SCENE, _OTHERS_IN_A_SCENE = 3, 3
 # The camera's azimuth, elevation and distance at the bench lie between these.
 _VIEWS = (65.0, 40.0, 0.6), (115.0, 60.0, 0.6)
 _FOCAL_PX = 720.0
+# The teaching rings share the elevations up to this evenly.
+_HIGHEST_DEG = 80
 # A scene is scored after this many scans of it, whatever they found.
 _SCANS = 3
 _FILMED_SCENES = 4
@@ -44,10 +46,12 @@ def simulated_cell(settings: Demo, logs: Path, models: Path | None) -> Iterator[
     with tempfile.TemporaryDirectory(prefix="turnsight_demo_") as scratch:
         namespace = isolate(Path(scratch))
         shared = {"models": str((models or Path(scratch, "models")).absolute())}
+        elevations_deg = [_HIGHEST_DEG * (ring + 0.5) / settings.rings for ring in range(settings.rings)]
+        views = {"turns": settings.turns, "elevations_deg": elevations_deg}
         parameters: dict[str, dict[str, Any]] = {
             "simulator": {"engine": settings.simulator, "rate_hz": 5, "time_factor": 5},
             "camera_control": {"lens": share_folder() / "config/lens", "speed": 1, "max_speed_m_s": 0.5},
-            "sampler": {"empty_cell": Path(scratch, "empty"), "settle_s": 0.1},
+            "sampler": {"empty_cell": Path(scratch, "empty"), "settle_s": 0.1, **views},
             "learner": {**shared, "recordings": Path(scratch, "recordings")},
             "recognizer": shared,
             "pose": shared,
