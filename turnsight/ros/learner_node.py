@@ -40,7 +40,7 @@ _NICENESS = 10
 
 
 class Failure(Exception):
-    """Ends a goal with one of the action's error codes."""
+    """Ends a goal with one of the action's error codes. It is no `Error`, so that teaching can't swallow a cancel."""
 
     def __init__(self, code: int, message: str) -> None:
         super().__init__(message)
