@@ -13,9 +13,11 @@ from view_bubbles.sphere import compass_axes
 RIVAL_REASON = "Two different poses fit equally well: show more of the object, or look from another side."
 
 # Neighbouring vertices share pixels and share their errors, so their disagreement understates the variance.
-_INFLATION = 4.0
+_INFLATION = 12.0
 # The error that no picture shows, from the taught shape and masks: standard deviations of the six motions.
-_FLOOR = np.array([0.002, 0.002, 0.001, 0.002, 0.003, 0.003])
+_FLOOR = np.array([0.0022, 0.0022, 0.0016, 0.0022, 0.0033, 0.0033])
+# Below this score, some of the model is hidden or looks otherwise, and errors grow as the score falls.
+_GOOD_SCORE, _MOST_WIDENING = 0.8, 2.0
 # A pose is withheld if its standard deviation is larger than these.
 _UNSURE_DEG, _UNSURE_SHARE_OF_DISTANCE = 4.0, 0.04
 # Or if it is seen from this far past the last taught view.
@@ -63,7 +65,8 @@ def _covariance(sighting: Sighting, pose: Pose) -> Array:
     origins = middles + rotations @ ((pose[:3, 3] - hypothesis.middle) @ hypothesis.pose[:3, :3])
     turns = (rotations @ hypothesis.pose[:3, :3].T)[:, [2, 0, 1], [1, 2, 0]]
     jacobian = np.hstack([origins - pose[:3, 3], turns]).T / probe
-    covariance = jacobian @ (_INFLATION * sighting.spread + np.diag(_FLOOR**2)) @ jacobian.T
+    widening = np.clip(_GOOD_SCORE / (sighting.score + 1e-6), 1, _MOST_WIDENING)
+    covariance = widening**2 * jacobian @ (_INFLATION * sighting.spread + np.diag(_FLOOR**2)) @ jacobian.T
     for spin in _spins(sighting, pose):
         covariance += np.pi**2 / 3 * np.outer(spin, spin)
     return np.asarray(np.asarray(covariance + covariance.T) / 2)
