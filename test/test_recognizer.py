@@ -202,6 +202,18 @@ def test_classify_names_the_object_and_gives_a_turn_between_the_taught_ones():
         )
 
 
+def test_classify_tells_parts_of_one_colour_apart_by_their_shapes():
+    grey = objects.generate("bracket").texture * 0 + 150
+    parts = [replace(objects.generate(name), texture=grey) for name in ("bracket", "clamp")]
+    rings = [scenes.studio_views(part, studio.STUDIO, scenes.rings((25,), 18)) for part in parts]
+    recognizer = Recognizer(
+        turnsight.teach(studio.labelled(ring), part.name) for ring, part in zip(rings, parts, strict=True)
+    )
+    for part in parts:
+        unseen = scenes.studio_views(part, studio.STUDIO, [look_at(turn, 25, 0.45) for turn in range(7, 360, 40)])
+        assert {recognizer.classify(view.image).name for view in unseen} == {part.name}
+
+
 def test_classify_gives_the_viewpoint_through_the_papers_noise():
     (view,) = scenes.studio_views(objects.generate("duck"), studio.STUDIO, [look_at(123, 31, 0.45)])
     grey = cv2.cvtColor(view.image, cv2.COLOR_BGR2GRAY) + np.random.default_rng(0).normal(

@@ -60,7 +60,9 @@ def test_resting_sides_join_into_one_frame_and_one_hull():
 def test_a_negative_that_shows_the_object_is_refused():
     views = studio.views("duck")[:3]
     with pytest.raises(Error, match="Negative picture 2 of 2 shows the object"):
-        turnsight.teach(views, negatives=[studio.shot("tin").image, np.pad(views[1].image, [(80, 80), (80, 80), (0, 0)])])
+        turnsight.teach(
+            views, negatives=[studio.shot("tin").image, np.pad(views[1].image, [(80, 80), (80, 80), (0, 0)])]
+        )
 
 
 def test_raising_from_progress_cancels():

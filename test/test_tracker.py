@@ -6,6 +6,7 @@ import studio
 from studio import CAMERA, NARROW, OVERHEAD, assert_pose
 
 from turnsight import Recognizer, Tracker
+from turnsight.reporting import RIVAL_REASON
 
 
 def tracker_of(*models):
@@ -72,6 +73,19 @@ def test_seeds_from_elsewhere_start_tracks_with_or_without_a_pose(taught):
     (tracked,) = tracker.update(shot.image, CAMERA, 1, seeds=[replace(seed, pose=None), replace(seed, name="goose")])
     assert tracked.azimuth_deg == pytest.approx(seed.azimuth_deg, abs=1.5)
     assert [each.id for each in tracker.update(shot.image, CAMERA, 2, seeds=[seed])] == [tracked.id]
+
+
+def test_doubt_about_a_pose_comes_and_goes_with_the_seeds():
+    image, tracker = studio.shot("duck").image, tracker_of(studio.model("duck"))
+    (sure,) = tracker.recognizer.detect(image, CAMERA)
+    doubtful = replace(sure, pose=None, no_pose_reason=RIVAL_REASON)
+    reasons = [tracker.update(image, CAMERA, 0, seeds)[0].no_pose_reason for seeds in ([sure], [doubtful], [], [sure])]
+    assert reasons == [None, RIVAL_REASON, RIVAL_REASON, None]
+
+
+def test_best_guesses_start_no_tracks():
+    tracker = Tracker(Recognizer([studio.model("duck")], **NARROW, min_score=0))
+    assert tracker.update(studio.shot("tin").image, CAMERA) == []
 
 
 def test_time_going_back_or_a_model_leaving_ends_its_tracks():

@@ -9,8 +9,9 @@ import numpy as np
 from gbf_recognition.filters import COLOUR_EDGES, GREY_EDGES, Filter
 from gbf_recognition.scan import Peak, Scanner
 from turnsight.model import Finder, Model
+from turnsight.scene import Scene
 from turnsight.settings import Search
-from turnsight.sighting import COARSE, Placing, Scene, Sighting, radius_px
+from turnsight.sighting import COARSE, Placing, Sighting, radius_px
 from turnsight_imaging.rigid import rotation_about, rotation_angle_deg
 from view_bubbles.virtual import bubble
 

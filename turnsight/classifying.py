@@ -6,15 +6,23 @@ import numpy as np
 
 from turnsight.model import Model
 from turnsight.palette import palette_likeness
-from turnsight.rivalry import contenders
-from turnsight.sighting import COARSE, FINE, MEDIUM, Placing, Scene, Sighting, place, refine
+from turnsight.rivalry import best_first, contenders
+from turnsight.scene import Scene
+from turnsight.sighting import COARSE, FINE, MEDIUM, Placing, Sighting, place, refine
 from turnsight.verifying import polish
 from view_bubbles.rough import rough_estimate
 
-# Bubbles are tried if they correlate within this much of the best, and lie at least this far apart.
+# Objects whose palettes fit within this much of the best are told apart by their bubbles, up to so many.
+_ALIKE_IN_COLOUR, _ALIKE_IN_GREY, _MOST_ALIKE = 0.08, 0.3, 16
+# Of those, the ones that correlate best are refined.
+_MOST_REFINED = 3
+# One of them overrules the colours if it scores this many times its threshold, and this much more than their choice.
+_SURE_SHARE, _LEAD = 1.4, 0.08
+# An object's bubbles are tried if they correlate within this much of the best, and lie at least this far apart.
 _MARGIN, _APART_DEG, _MOST_TRIED = 0.06, 25, 5
 # A pose goes on to the next round if it scores this share of the best.
 _CLOSE_SHARE = 0.9
+# Even an upright picture is a little rolled from the nearest kept view.
 _LEAST_ROLL_DEG = 15
 _MOST_MEDIUM_ROUNDS = 2
 
@@ -25,29 +33,33 @@ class Classifier:
     def __init__(self, models: Sequence[Model], max_roll_deg: float) -> None:
         self._models, self._max_roll = list(models), float(np.radians(max(max_roll_deg, _LEAST_ROLL_DEG)))
         self._palettes = np.concatenate([model.palettes for model in models], dtype=np.float32).T.copy()
-        self._owners = np.repeat(np.arange(len(models)), [len(model.palettes) for model in models])
+        self._firsts = np.cumsum([0, *(len(model.palettes) for model in models[:-1])])
         self._framing = np.mean([view.framing for model in models for view in model.bubbles.views], axis=0)
         self._all_in_colour = all(model.bubbles.channels == 3 for model in models)
 
     def classify(self, scene: Scene) -> Sighting:
-        """The model that the picture's colours point to, in its best pose."""
-        model = self._models[0]
-        if len(self._models) > 1:
-            in_colour = scene.in_colour and self._all_in_colour
-            likeness = palette_likeness(scene.picture.image, self._framing, self._palettes, in_colour)
-            model = self._models[self._owners[likeness.argmax()]]
-        sightings = contenders(refine(scene, self._rough_guesses(scene, model), COARSE, 2), _CLOSE_SHARE)
-        if not model.metric and (model.bubbles.borders < 0).all():
-            # Views this far apart hold nothing between them to refine towards.
-            return sightings[0]
-        for _ in range(_MOST_MEDIUM_ROUNDS):
-            before = sightings[0].hypothesis.view
-            sightings = contenders(refine(scene, sightings, MEDIUM, 2), _CLOSE_SHARE)
-            if len(sightings) == 1 and sightings[0].hypothesis.view == before:
-                break
-        return polish(scene, refine(scene, sightings[:1], FINE, 2))[0]
+        """The model that the picture's colours point to, unless another's bubbles clearly fit better."""
+        (own_correlation, own), *others = (self._rough_guesses(scene, model) for model in self._alike(scene))
+        others.sort(key=lambda each: -each[0])
+        rivals = [guesses for correlation, guesses in others[:_MOST_REFINED] if correlation > own_correlation]
+        best = _refined(scene, own, thoroughly=bool(rivals))
+        for rival in best_first([_refined(scene, guesses, thoroughly=True) for guesses in rivals])[:1]:
+            if rival.score > max(_SURE_SHARE * rival.model.threshold, best.score + _LEAD):
+                best = rival
+        return polish(scene, [best])[0] if _interpolates(best.model) else best
 
-    def _rough_guesses(self, scene: Scene, model: Model) -> list[Sighting]:
+    def _alike(self, scene: Scene) -> list[Model]:
+        """The models whose colours fit the picture, the best first."""
+        if len(self._models) == 1:
+            return self._models
+        in_colour = scene.in_colour and self._all_in_colour
+        likeness = palette_likeness(scene.picture.image, self._framing, self._palettes, in_colour)
+        likeness = np.maximum.reduceat(likeness, self._firsts)
+        least = likeness.max() - (_ALIKE_IN_COLOUR if in_colour else _ALIKE_IN_GREY)
+        return [self._models[at] for at in np.argsort(-likeness)[:_MOST_ALIKE] if likeness[at] >= least]
+
+    def _rough_guesses(self, scene: Scene, model: Model) -> tuple[float, list[Placing]]:
+        """A model's best correlation with the picture, and the poses that come near it."""
         indices, correlations, windows = rough_estimate(model.bubbles, scene.grey, self._max_roll)
         directions, open_ = model.bubbles.directions[indices], correlations >= correlations.max() - _MARGIN
         placings: list[Placing] = []
@@ -56,4 +68,21 @@ class Classifier:
             view = model.bubbles.views[indices[best]]
             placings.append(Placing(model, windows[best], view.pose, view.radius))
             open_ &= directions @ directions[best] < np.cos(np.radians(_APART_DEG))
-        return place(scene, placings)
+        return float(correlations.max()), placings
+
+
+def _interpolates(model: Model) -> bool:
+    return model.metric or bool((model.bubbles.borders >= 0).any())
+
+
+def _refined(scene: Scene, guesses: Sequence[Placing], thoroughly: bool) -> Sighting:
+    """The best of one model's guesses. Unless `thoroughly`, it stops early if there is nothing to interpolate."""
+    sightings, model = contenders(refine(scene, place(scene, guesses), COARSE), _CLOSE_SHARE), guesses[0].model
+    if not (thoroughly or _interpolates(model)):
+        return sightings[0]
+    for _ in range(_MOST_MEDIUM_ROUNDS):
+        before = sightings[0].hypothesis.view
+        sightings = contenders(refine(scene, sightings, MEDIUM), _CLOSE_SHARE)
+        if len(sightings) == 1 and sightings[0].hypothesis.view == before:
+            break
+    return refine(scene, sightings[:1], FINE)[0]

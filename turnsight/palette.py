@@ -5,7 +5,6 @@ A spatial pattern fails between views a quarter turn apart, but the colours carr
 """
 
 from collections.abc import Sequence
-from itertools import product
 
 import cv2
 import numpy as np
@@ -29,12 +28,12 @@ _DARK, _HALF_CHROMA, _HALF_BUSY = 12, 0.3, 0.35
 # Before a busy backdrop, pixels this many radii from the middle are as likely the object as not.
 _EVEN_ODDS_RADII = 0.6
 # The lights that are tried, as log gains of blue, green and red, and what each unit of them squared costs.
-_LIGHTS = np.array(
-    [(gain + b, gain, gain + r) for gain, b, r in product((-0.17, 0, 0.17, 0.34), *[(-0.1, 0, 0.1)] * 2)]
+_EXPOSURES = 0.18 * np.arange(-2, 3)
+_TINTS = 0.1 * np.insert(
+    np.array([(0, 0), (1, 0), (-1, 0), (0, 1), (0, -1), (1, 1), (-1, -1), (1, -1), (-1, 1)]), 1, 0, 1
 )
-_LIGHTS = _LIGHTS[(np.abs(_LIGHTS[:, 0] - _LIGHTS[:, 2]) < 0.15)]
-_EXPOSURE_COST, _TINT_COST = 0.3, 2.0
-_COSTS = _EXPOSURE_COST * _LIGHTS[:, 1] ** 2 + _TINT_COST * np.square(_LIGHTS - _LIGHTS[:, 1:2]).sum(1)
+_LIGHTS = (_EXPOSURES[:, None, None] + _TINTS).reshape(-1, 3)
+_COSTS = (0.3 * _EXPOSURES[:, None] ** 2 + 2 * np.square(_TINTS).sum(1)).ravel()
 _MOST_PALETTES = 24
 
 

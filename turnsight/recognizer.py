@@ -12,8 +12,9 @@ from turnsight.detection import Detection
 from turnsight.model import Model
 from turnsight.reporting import report
 from turnsight.rivalry import explain
+from turnsight.scene import Scene
 from turnsight.settings import Search
-from turnsight.sighting import Scene, Sighting, place
+from turnsight.sighting import Sighting, place
 from turnsight.verifying import needed_score, polish, verify
 from turnsight_imaging.arrays import Array, Image
 from turnsight_imaging.camera import Camera

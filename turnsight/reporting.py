@@ -3,7 +3,8 @@
 import numpy as np
 
 from turnsight.detection import Detection
-from turnsight.sighting import Scene, Sighting
+from turnsight.scene import Scene
+from turnsight.sighting import Sighting
 from turnsight_imaging.arrays import Array, Pose
 from turnsight_imaging.rigid import cross_matrix, ray_rotation, unit, viewpoint
 from view_bubbles.estimate import Motions

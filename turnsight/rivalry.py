@@ -6,7 +6,8 @@ from dataclasses import replace
 import numpy as np
 
 from gbf_recognition.network import squared_distances
-from turnsight.sighting import Scene, Sighting, radius_px
+from turnsight.scene import Scene
+from turnsight.sighting import Sighting, radius_px
 from turnsight.symmetry import nearest_equivalent
 from turnsight_imaging.rigid import rotation_angle_deg
 from view_bubbles.agreement import score

@@ -7,7 +7,7 @@ import numpy as np
 
 from turnsight.model import Model
 from turnsight.recognizer import Recognizer
-from turnsight.sighting import Scene
+from turnsight.scene import Scene
 from turnsight.symmetry import nearest_equivalent
 from turnsight_imaging.arrays import Array, Pose
 from turnsight_imaging.errors import Error

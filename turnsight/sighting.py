@@ -2,67 +2,26 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from functools import cached_property
 from itertools import groupby
 from typing import NamedTuple
 
 import numpy as np
 
 from turnsight.model import Model
-from turnsight_imaging.arrays import Array, Image, Pose
-from turnsight_imaging.camera import Camera, as_camera
-from turnsight_imaging.pictures import as_grey, as_picture
-from turnsight_imaging.pyramid import Pyramid
+from turnsight.scene import Scene
+from turnsight_imaging.arrays import Array, Pose
 from turnsight_imaging.rigid import ray_rotation, rigid, rotation_about
 from view_bubbles.agreement import agreement, score
-from view_bubbles.centring import distant_camera
 from view_bubbles.estimate import Hypothesis, improve
 from view_bubbles.graphs import SPACING_PX
 
 COARSE, MEDIUM, FINE, FINEST = 8, 16, 32, 64
 """The levels of detail, as cells a side of their graphs."""
 
-# With no calibration, a metric model is sought through a common lens: this many picture sides long.
-_COMMON_FOCAL_SIDES = 1.3
+# Gauss-Newton steps a round. A new round helps more than a third step, since it renews the virtual graph.
+_STEPS = 2
+# Below this, the finest level would only enlarge the picture's pixels.
 _LARGE_RADIUS_PX = 64
-
-
-class Scene:
-    """One picture, in the forms that the models need."""
-
-    def __init__(self, image: Image, camera: Camera | Array | None) -> None:
-        self.picture, self.camera = Pyramid(as_picture(image)), as_camera(camera)
-        self.height, self.width = self.picture.image.shape[:2]
-        if self.camera is not None:
-            self.camera.check_size(self.width, self.height)
-
-    @cached_property
-    def grey(self) -> Pyramid:
-        """The picture's brightness."""
-        return Pyramid(as_grey(self.picture.image)) if self.in_colour else self.picture
-
-    @property
-    def in_colour(self) -> bool:
-        """Whether the picture holds any colour."""
-        return self.picture.image.ndim == 3
-
-    def sees_like(self, other: "Scene") -> bool:
-        """Whether poses found in another scene mean the same in this one."""
-        return (self.width, self.height, self.camera is None) == (other.width, other.height, other.camera is None)
-
-    def camera_for(self, model: Model) -> Camera:
-        """The camera that a model's poses are taken through."""
-        return self._near_camera if model.metric else self._distant_camera
-
-    @cached_property
-    def _near_camera(self) -> Camera:
-        return self.camera or Camera.centred(
-            _COMMON_FOCAL_SIDES * max(self.width, self.height), self.width, self.height
-        )
-
-    @cached_property
-    def _distant_camera(self) -> Camera:
-        return distant_camera(self.width, self.height)
 
 
 @dataclass(frozen=True, eq=False)
@@ -132,7 +91,7 @@ def is_large(scene: Scene, sighting: Sighting) -> bool:
     )
 
 
-def refine(scene: Scene, sightings: Sequence[Sighting], level: int, steps: int, scoring: bool = True) -> list[Sighting]:
+def refine(scene: Scene, sightings: Sequence[Sighting], level: int, scoring: bool = True) -> list[Sighting]:
     """One round of refinement for each sighting.
 
     Without `scoring`, they keep their scores. The evidence of a fine round adds to that of the medium one before.
@@ -143,23 +102,18 @@ def refine(scene: Scene, sightings: Sequence[Sighting], level: int, steps: int, 
         indices = list(group)
         picture = scene.picture if channels == 3 else scene.grey
         camera = scene.camera_for(sightings[indices[0]].model)
-        fit = improve([sightings[index].hypothesis for index in indices], picture, camera, level, steps, level > COARSE)
+        fit = improve(
+            [sightings[index].hypothesis for index in indices], picture, camera, level, _STEPS, level > COARSE
+        )
         evidence = [sightings[index].evidence for index in indices]
         scores = [sightings[index].score for index in indices]
         if scoring:
             fresh = np.concatenate([fit.pixels, np.stack(agreement(fit.appearance, fit.comparison), 1)], 1)
             joined = np.concatenate([evidence, fresh], -1) if level > MEDIUM else fresh
             evidence, scores = list(joined), score(joined[:, 2], joined[:, 3]).tolist()
-        for at, index in enumerate(indices):
+        for index, hypothesis, value, shown, spread, orbit in zip(
+            indices, fit.hypotheses, scores, evidence, fit.spreads, fit.orbits, strict=True
+        ):
             old = sightings[index]
-            refined[index] = Sighting(
-                old.model,
-                fit.hypotheses[at],
-                scores[at],
-                evidence[at],
-                fit.spreads[at],
-                fit.orbits[at],
-                old.rival,
-                old.promise,
-            )
+            refined[index] = Sighting(old.model, hypothesis, value, shown, spread, orbit, old.rival, old.promise)
     return refined

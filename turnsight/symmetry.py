@@ -6,8 +6,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from turnsight.model import Model
+from turnsight.scene import Scene
 from turnsight.shape import Symmetries
-from turnsight.sighting import MEDIUM, Scene, Sighting, refine
+from turnsight.sighting import MEDIUM, Sighting, refine
 from turnsight_imaging.arrays import Array, Pose
 from turnsight_imaging.rigid import rigid, rotation_about, rotation_angle_deg, spread_out, transform, unit
 from view_bubbles.centring import Shot
@@ -97,7 +98,7 @@ class _Trial:
         guesses = [
             Sighting(self.model, Hypothesis(self.model.bubbles, pose)) for pose in (shot.pose, shot.pose @ motion)
         ]
-        own, turned = refine(scene, guesses, MEDIUM, 2)
+        own, turned = refine(scene, guesses, MEDIUM)
         contradicted = _contradicted(turned) - _contradicted(own)
         return turned.score >= _LEAST_SHARE * own.score and contradicted <= _MOST_CONTRADICTED
 

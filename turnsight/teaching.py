@@ -75,14 +75,7 @@ def teach(
         name = Path(sides[0]).resolve().stem if isinstance(sides[0], str | PathLike) else "object"
     check_name(name)
     against = _negative_pictures(negatives)
-    prepared = [
-        prepare_shots(
-            read_views(Path(side), camera, progress) if isinstance(side, str | PathLike) else list(side),
-            camera,
-            progress,
-        )
-        for side in sides
-    ]
+    prepared = [prepare_shots(_views(side, camera, progress), camera, progress) for side in sides]
     shots, metric = prepared[0]
     if any(other != metric for _, other in prepared):
         raise Error("Some sources have camera poses and some only angles: teach from one kind.")
@@ -103,6 +96,10 @@ def _sides(source: Side | Iterable[Side]) -> list[Any]:
         raise Error(f"The source is a {type(source).__name__}: give a path, or a list of turnsight.View objects.")
     items = list(source)
     return items if items and all(isinstance(item, PathLike | Iterable) for item in items) else [items]
+
+
+def _views(side: Side, camera: Camera | None, progress: Progress) -> list[View]:
+    return read_views(Path(side), camera, progress) if isinstance(side, str | PathLike) else list(side)
 
 
 def _negative_pictures(negatives: str | PathLike[str] | Iterable[str | PathLike[str] | Image | View]) -> list[Image]:
@@ -128,17 +125,13 @@ def _learn(
     centre = np.zeros(3) if hull is None else hull.bounds.mean(0)
 
     similarities = track_outwards(views, centre, hull, progress=progress)
-    cover = cover_sphere(
-        view_directions(views, centre), similarities, teaching.tau, teaching.max_views or _USUAL_MOST_VIEWS
-    )
+    most_views = teaching.max_views or _USUAL_MOST_VIEWS
+    cover = cover_sphere(view_directions(views, centre), similarities, teaching.tau, most_views)
     across_px = np.median([2 * view.radius * shot.camera.focal_px for view, shot in zip(views, shots, strict=True)])
-    kept = [
-        centre_view(shots[index], _LARGE_SIDE_PX) if across_px >= _LARGE_OBJECT_PX else views[index]
-        for index in cover.chosen
-    ]
-    bubbles = connect(
-        kept, centre, None if hull is None else [hull.depths(view, FIELD_CELLS) for view in kept], progress
-    )
+    side_px = _LARGE_SIDE_PX if across_px >= _LARGE_OBJECT_PX else _SMALL_SIDE_PX
+    kept = [centre_view(shots[index], side_px) for index in cover.chosen]
+    depths = None if hull is None else [hull.depths(view, FIELD_CELLS) for view in kept]
+    bubbles = connect(kept, centre, depths, progress)
 
     if len(views) <= _FEW_VIEWS:
         views += views_between(bubbles, _SMALL_SIDE_PX)
@@ -157,15 +150,13 @@ def _finders(
     rotations = np.array([view.pose[:3, :3].ravel() for view in views])
     chosen = spread_out(rotations, _MOST_OPERATOR_VIEWS)
     views = [views[index] for index in chosen]
-    finders = {}
-    for filter_ in reporting(
-        [GREY_EDGES, COLOUR_EDGES][: views[0].image.shape[2] // 2], "Learning operators", progress
-    ):
+    cut_outs, finders = [view.image for view in views], {}
+    filters = [GREY_EDGES, COLOUR_EDGES] if cut_outs[0].shape[2] == 4 else [GREY_EDGES]
+    for filter_ in reporting(filters, "Learning operators", progress):
         # With its rotation as a view's tag, each centre stands for one pose.
         operator, typical = learn_operator(
-            [view.image for view in views], views[0].radius_px, filter_,
-            tags=rotations[chosen], negatives=negatives, max_centres=max_centres,
-        )  # fmt: skip
+            cut_outs, views[0].radius_px, filter_, tags=rotations[chosen], negatives=negatives, max_centres=max_centres
+        )
         poses, radii = zip(*((views[index].pose, views[index].radius) for index in typical), strict=True)
         finders[filter_.name] = Finder(operator, np.array(poses), np.array(radii))
     return finders

@@ -8,8 +8,9 @@ import numpy as np
 from gbf_recognition.clutter import clutter_scenes
 from turnsight.model import Model
 from turnsight.recognizer import Recognizer
+from turnsight.scene import Scene
 from turnsight.settings import Search
-from turnsight.sighting import FINE, MEDIUM, Scene, Sighting, refine
+from turnsight.sighting import FINE, MEDIUM, Sighting, refine
 from turnsight_imaging.arrays import Image
 from turnsight_imaging.errors import Error
 from turnsight_imaging.progress import Progress, reporting
@@ -54,6 +55,6 @@ def _own_score(model: Model, shots: Sequence[Shot]) -> float:
     scores = []
     for shot in shots[:: len(shots) // _OWN_PICTURES + 1]:
         scene = Scene(shot.image, shot.camera)
-        sightings = refine(scene, [Sighting(model, Hypothesis(model.bubbles, shot.pose))], MEDIUM, 2)
-        scores.append(refine(scene, sightings, FINE, 1)[0].score)
+        sightings = refine(scene, [Sighting(model, Hypothesis(model.bubbles, shot.pose))], MEDIUM)
+        scores.append(refine(scene, sightings, FINE)[0].score)
     return float(np.median(scores))

@@ -8,23 +8,24 @@ import numpy as np
 
 from turnsight.detection import Detection
 from turnsight.recognizer import Recognizer
-from turnsight.reporting import RIVAL_REASON, report
+from turnsight.reporting import report
 from turnsight.rivalry import best_first, explain, same_object
-from turnsight.sighting import COARSE, FINE, MEDIUM, Placing, Scene, Sighting, place, refine
+from turnsight.scene import Scene
+from turnsight.seeds import as_sighting
+from turnsight.sighting import COARSE, FINE, MEDIUM, Sighting, refine
 from turnsight.symmetry import nearest_equivalent
 from turnsight.verifying import needed_score, polish, verify
 from turnsight_imaging.arrays import Array, Image, Pose
 from turnsight_imaging.camera import Camera
-from turnsight_imaging.rigid import look_at, rigid, rotation_angle_deg, unit
+from turnsight_imaging.rigid import rigid, rotation_angle_deg, unit
 from view_bubbles.estimate import Hypothesis
-from view_bubbles.outline import outline
 
 # Frames between full scans: while every object is in hand, and while one is missing or none is known.
 _SCAN_EVERY, _SEEK_EVERY = 30, 3
 # A lost object is sought that often for so many frames, and keeps its id for so many.
 _SEEK_FRAMES, _MEMORY_FRAMES = 30, 300
-# A lost object that turns up within this many radii of where it was is the same one.
-_SAME_RADII = 1.5
+# A lost object that turns up within this many radii of where it was is the same one. One just lost may have jumped.
+_SAME_RADII, _JUMP_RADII = 1.5, 4.5
 # A track goes on with this share of the score that starts one, so that it doesn't flicker.
 _KEEP_SHARE = 0.9
 # A track that keeps less than this share of its score has slipped.
@@ -93,7 +94,9 @@ class Tracker:
         refined = _looked_at(scene, guesses)
         # Most frames need no coarse look, which reaches farther but costs time and exactness.
         slipped = [at for at, each in enumerate(refined) if each.score < _SLIP_SHARE * guesses[at].score]
-        again = refine(scene, refine(scene, [guesses[at] for at in slipped], COARSE, 2, False), COARSE, 2, False)
+        again = refine(
+            scene, refine(scene, [guesses[at] for at in slipped], COARSE, scoring=False), COARSE, scoring=False
+        )
         for at, sighting in zip(slipped, _looked_at(scene, again), strict=True):
             refined[at] = best_first([refined[at], sighting])[0]
         kept: dict[int, Sighting] = {}
@@ -114,14 +117,19 @@ class Tracker:
 
     def _sow(self, scene: Scene, seeds: Sequence[Detection], followed: dict[int, Sighting]) -> list[Sighting]:
         models = self.recognizer.models
-        guesses = [_as_sighting(scene, self.recognizer, seed) for seed in seeds if seed.name in models]
-        guesses = [guess for guess in guesses if not any(_confirms(guess, other) for other in followed.values())]
-        verified = verify(scene, guesses, self.recognizer.search.min_score)
-        return polish(scene, [each for each in verified if each.score >= self._needed(each)])
+        new = []
+        for guess in (as_sighting(scene, models[seed.name], seed) for seed in seeds if seed.name in models):
+            known = next((id_ for id_, other in followed.items() if _confirms(guess, other)), None)
+            if known is None:
+                new.append(guess)
+            else:
+                # Only a scan compares rival poses, so the track takes over its verdict.
+                followed[known] = replace(followed[known], rival=guess.rival)
+        return polish(scene, verify(scene, new, self.recognizer.search.min_score or None))
 
     def _merge(self, scene: Scene, followed: dict[int, Sighting], found: Sequence[Sighting]) -> dict[int, Sighting]:
         merged = dict(followed)
-        for sighting in found:
+        for sighting in (each for each in found if each.score >= self._needed(each)):
             twin = next((id_ for id_, other in merged.items() if same_object(sighting, other)), None)
             if twin is None:
                 merged[self._id_for(sighting, merged)] = sighting
@@ -139,15 +147,14 @@ class Tracker:
 
     def _id_for(self, sighting: Sighting, taken: dict[int, Sighting]) -> int:
         """The id of the lost object that this is likely to be, or a new one."""
-        own = {id_: track for id_, track in self._tracks.items() if track.sighting.model is sighting.model}
-        apart = {
-            id_: np.linalg.norm(unit(track.sighting.hypothesis.middle) - unit(sighting.hypothesis.middle))
-            / sighting.hypothesis.radius / (1 + (track.missed < _SEEK_EVERY) * 2)
-            for id_, track in own.items()
-            if id_ not in taken
-        }  # fmt: skip
+        apart = {}
+        for id_, track in self._tracks.items():
+            if id_ not in taken and track.sighting.model is sighting.model:
+                angle = np.linalg.norm(unit(track.sighting.hypothesis.middle) - unit(sighting.hypothesis.middle))
+                reach = _JUMP_RADII if track.missed < _SEEK_EVERY else _SAME_RADII
+                apart[id_] = angle / (reach * sighting.hypothesis.radius)
         nearest = min(apart, key=apart.__getitem__, default=None)
-        return nearest if nearest is not None and apart[nearest] < _SAME_RADII else next(self._ids)
+        return nearest if nearest is not None and apart[nearest] < 1 else next(self._ids)
 
     def _record(self, scene: Scene, sightings: dict[int, Sighting]) -> list[Detection]:
         tracks = {id_: replace(track, missed=track.missed + 1) for id_, track in self._tracks.items()}
@@ -163,11 +170,12 @@ class Tracker:
         return sorted(detections, key=lambda each: -each.score)
 
     def _needed(self, sighting: Sighting) -> float:
-        return needed_score(sighting, self.recognizer.search.min_score)
+        # A mere best guess would start a track that never ends.
+        return needed_score(sighting, self.recognizer.search.min_score or None)
 
 
 def _looked_at(scene: Scene, guesses: Sequence[Sighting]) -> list[Sighting]:
-    return refine(scene, refine(scene, guesses, MEDIUM, 2), FINE, 2)
+    return refine(scene, refine(scene, guesses, MEDIUM), FINE)
 
 
 def _predicted(track: _Track) -> Sighting:
@@ -191,23 +199,3 @@ def _confirms(new: Sighting, old: Sighting) -> bool:
         return False
     pose = nearest_equivalent(new.hypothesis.pose, old.hypothesis.pose, old.model.symmetries)
     return bool(rotation_angle_deg(pose, old.hypothesis.pose) < _DISAGREE_DEG)
-
-
-def _as_sighting(scene: Scene, recognizer: Recognizer, seed: Detection) -> Sighting:
-    """A detection's own pose, or else one that matches its angles and its box."""
-    model = recognizer.models[seed.name]
-    if seed.pose is not None and model.metric and scene.camera is not None:
-        return Sighting(model, Hypothesis(model.bubbles, np.asarray(seed.pose)))
-    x, y, width, height = seed.box
-    facing = look_at(seed.azimuth_deg, seed.elevation_deg, 1 / model.bubbles.views[0].radius * model.bubbles.radii[0])
-    facing[:3, 3] -= facing[:3, :3] @ model.bubbles.centre
-    wanted = np.array(
-        [x + (width - 1) / 2, y + (height - 1) / 2, np.hypot(width, height) / 2, np.radians(seed.roll_deg)]
-    )
-    window = wanted.copy()
-    for _ in range(3):
-        (sighting,) = place(scene, [Placing(model, window, facing, model.bubbles.views[0].radius)])
-        pixels = outline(sighting.hypothesis, scene.camera_for(model))
-        window[:2] += wanted[:2] - (pixels.min(0) + pixels.max(0)) / 2
-        window[2] *= wanted[2] / (np.hypot(*np.ptp(pixels, axis=0)) / 2)
-    return replace(sighting, rival=seed.no_pose_reason == RIVAL_REASON)

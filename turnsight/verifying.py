@@ -2,15 +2,26 @@
 
 import math
 from collections.abc import Sequence
+from typing import NamedTuple
 
 from turnsight.rivalry import contenders
-from turnsight.sighting import COARSE, FINE, FINEST, MEDIUM, Scene, Sighting, is_large, refine
+from turnsight.scene import Scene
+from turnsight.sighting import COARSE, FINE, FINEST, MEDIUM, Sighting, is_large, refine
 
-# Each round's level and steps. A sighting goes on if it then has a share of the score that it will need,
-# and a share of the best score for the same object. Lower shares cost time, and miss less.
-_ROUNDS = (COARSE, 2, 0.6, 0.7), (COARSE, 2, 0.7, 0.78), (MEDIUM, 2, 0.8, 0.85), (MEDIUM, 2, 0.95, 0.92)
-_FINE_STEPS = 2
+
+class _Round(NamedTuple):
+    """A sighting goes on if it then has a share of the score that it will need, and of its object's best score."""
+
+    level: int
+    share_of_needed: float
+    share_of_best: float
+
+
+# Lower shares cost time, and miss less.
+_ROUNDS = _Round(COARSE, 0.6, 0.7), _Round(COARSE, 0.7, 0.78), _Round(MEDIUM, 0.8, 0.85), _Round(MEDIUM, 0.95, 0.92)
+# A pose that moved by more than this in its last round gets another, up to so many.
 _STILL_MOVING, _MOST_EXTRA_ROUNDS = math.radians(1.2), 3
+# In a coarse round, the scan's score adds this much for each unit that it has above the usual for clutter.
 _PROMISE_WEIGHT, _USUAL_PROMISE = 0.12, 1.9
 
 
@@ -19,15 +30,15 @@ def verify(
 ) -> list[Sighting]:
     """Refine guesses until their scores are final, and drop those that have no hope. `strictness` scales the bars."""
     hopefuls = list(guesses)
-    for level, steps, share_of_needed, share_of_best in _ROUNDS:
-        refined = refine(scene, hopefuls, level, steps)
+    for level, share_of_needed, share_of_best in _ROUNDS:
+        refined = refine(scene, hopefuls, level)
         hopefuls = [
             each
             for each in refined
             if _hope(each, level) >= strictness * share_of_needed * needed_score(each, min_score)
         ]
         hopefuls = contenders(hopefuls, strictness * share_of_best)
-    return refine(scene, hopefuls, FINE, _FINE_STEPS)
+    return refine(scene, hopefuls, FINE)
 
 
 def _hope(sighting: Sighting, level: int) -> float:
@@ -44,7 +55,7 @@ def polish(scene: Scene, sightings: Sequence[Sighting]) -> list[Sighting]:
 
 
 def _refine_some(scene: Scene, sightings: Sequence[Sighting], some: Sequence[Sighting], level: int) -> list[Sighting]:
-    refined = dict(zip(some, refine(scene, some, level, _FINE_STEPS, scoring=False), strict=True))
+    refined = dict(zip(some, refine(scene, some, level, scoring=False), strict=True))
     return [refined.get(each, each) for each in sightings]
 
 
