@@ -22,8 +22,9 @@ from turnsight_imaging.arrays import Array
 from turnsight_imaging.pyramid import Pyramid
 
 # Each of these trades time for the chance that a faint or half-hidden object gets through.
-_COARSE_RANK, _COARSE_CENTRES, _PLACES = 48, 256, 300
-_FINE_RANK, _CENTRES_A_PLACE = 96, 10
+_COARSE_RANK, _COARSE_CENTRES, _PLACES = 40, 256, 300
+# The fine sieve's rank, and how many centres it picks at a place: among few rolled centres, and among many.
+_AMONG_FEW, _AMONG_MANY, _MANY = (72, 8), (96, 10), 2000
 # Beside a better place, a place passes only if it scores within this much of it.
 _PLACE_MARGIN = 0.15
 # The sieves are fitted to this many of the rolled centres.
@@ -37,7 +38,7 @@ _QUARTERS = np.array([(0, 0), (0, 1), (1, 0), (1, 1)])
 _PEAK_REACH, _PEAK_ZOOM = 0.45, 0.3
 _HITS_A_PEAK = 64
 # Nearly every object scores this, and few places in clutter do. Such peaks are given beyond the number asked for.
-_PROMISING, _MOST_PROMISING = 1.7, 100
+_PROMISING, _MOST_PROMISING = 1.8, 100
 # What a recognition value of 1 adds to a peak's score.
 _VALUE_WEIGHT = 0.5
 
@@ -83,7 +84,8 @@ class Scanner:
             examples.append(turned[rng.permutation(len(turned))[: _EXAMPLES // len(rolls)]])
         self._templates = Templates(*(np.concatenate(each) for each in zip(*parts, strict=True)))
         sample = np.concatenate(examples)
-        self._fine = make_sieve(self._templates, self._flat(sample), _FINE_RANK)
+        rank, self._centres_a_place = _AMONG_FEW if len(self._owners) < _MANY else _AMONG_MANY
+        self._fine = make_sieve(self._templates, self._flat(sample), rank)
 
         side = self._filter.cells // 2
         pooled = sample[:, : 2 * side, : 2 * side].reshape(len(sample), side, 2, side, 2, -1).mean((2, 4))
@@ -158,7 +160,7 @@ class Scanner:
     def _hits(self, circles: Array, cells: Array, each: int) -> tuple[Array, Array, Array]:
         """The scores, the rolled centres and the circles of the likeliest centres at every place."""
         rough = self._fine.scores(np.full(4, 0.25, np.float32) @ cells)
-        likely = _leaders(rough, _CENTRES_A_PLACE)
+        likely = _leaders(rough, self._centres_a_place)
         if each:
             own = (np.flatnonzero(self._owners == owner) for owner in range(len(self._operators)))
             likely = np.column_stack([likely, *(centres[rough[centres].argmax(0)] for centres in own)])

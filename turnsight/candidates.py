@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import product
 
 import numpy as np
 
@@ -11,7 +12,7 @@ from gbf_recognition.scan import Peak, Scanner
 from turnsight.model import Finder, Model
 from turnsight.scene import Scene
 from turnsight.settings import Search
-from turnsight.sighting import COARSE, Placing, Sighting, radius_px
+from turnsight.sighting import COARSE, FINE, MEDIUM, Placing, Sighting, radius_px
 from turnsight_imaging.rigid import rotation_about, rotation_angle_deg
 from view_bubbles.virtual import bubble
 
@@ -23,6 +24,8 @@ _FEWEST_PEAKS = 6
 _CHOICE_SCORE, _CHOICES_APART_DEG = 2.0, 18
 # Clutter seldom scores this. A plain object does, in several poses, and the first few may all be wrong.
 _STRONG_SCORE = 3.2
+# A model with no more views than this has its finer graphs built in advance too. More would delay the start.
+_FEW_VIEWS = 40
 # A sighting accounts for the peaks that lie within this share of its radius.
 _ACCOUNTED_RADII = 0.8
 
@@ -64,10 +67,11 @@ class Proposer:
 
     def __init__(self, models: Sequence[Model], max_roll_deg: float) -> None:
         self._models, self._max_roll = list(models), float(np.radians(max_roll_deg))
-        # False candidates land on any view, so every frame would otherwise build a few of these.
+        # False candidates land on any view, so every frame would otherwise build a few graphs.
         for model in models:
-            for view in range(model.view_count):
-                bubble(model.bubbles, view, COARSE)
+            levels = (COARSE, MEDIUM, FINE) if model.view_count <= _FEW_VIEWS else (COARSE,)
+            for view, level in product(range(model.view_count), levels):
+                bubble(model.bubbles, view, level).jets(0)
 
     def propose(self, scene: Scene, search: Search, each: int) -> list[Candidate]:
         """The candidates in a scene, with at least `each` for every model."""

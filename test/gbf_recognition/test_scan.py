@@ -8,7 +8,7 @@ from gbf_recognition.background import learn_background
 from gbf_recognition.clutter import dead_leaves
 from gbf_recognition.filters import BAND_PASS, COLOUR_EDGES, GREY_EDGES, RAW_GREY
 from gbf_recognition.learning import learn_operator
-from gbf_recognition.patterns import cut_patterns, rolled
+from gbf_recognition.patterns import ROLL_STEP, cut_patterns, rolled
 from gbf_recognition.scan import Scanner
 from gbf_recognition.sieve import extended, make_sieve, make_templates
 from turnsight_imaging.pictures import as_grey
@@ -39,12 +39,12 @@ def operator(filter_):
 
 @pytest.mark.parametrize("filter_", [RAW_GREY, BAND_PASS, GREY_EDGES, COLOUR_EDGES], ids=lambda each: each.name)
 def test_every_filter_finds_the_place_zoom_and_roll(filter_):
-    scene = pasted(200, 120, 0.8, 40)
+    scene = pasted(200, 120, 0.8, 50)
     picture = Pyramid(scene if filter_.colour else as_grey(scene))
     best = Scanner([operator(filter_)], np.radians(70)).scan(picture, 25, 70, least=3)[0]
     x, y, radius, roll = np.median(best.windows[:5], axis=0)
     assert np.hypot(x - 200, y - 120) < 8 and abs(radius / (0.8 * RADIUS_PX) - 1) < 0.2
-    assert abs(np.degrees(roll) - 40) < 15
+    assert abs(roll - np.radians(50)) < 1.6 * ROLL_STEP, "the refinement reaches this far"
 
 
 def test_a_part_answers_when_the_rest_is_hidden():
