@@ -25,6 +25,8 @@ from turnsight_imaging.pyramid import Pyramid
 _COARSE_RANK, _COARSE_CENTRES, _PLACES = 40, 256, 300
 # The fine sieve's rank, and how many centres it picks at a place: among few rolled centres, and among many.
 _AMONG_FEW, _AMONG_MANY, _MANY = (72, 8), (96, 10), 2000
+# More places pass in a picture that has more than this many, as one larger than 640x480 does.
+_USUAL_PLACES = 40_000
 # Beside a better place, a place passes only if it scores within this much of it.
 _PLACE_MARGIN = 0.15
 # The sieves are fitted to this many of the rolled centres.
@@ -133,7 +135,7 @@ class Scanner:
         """The circles (N, 4, 3) and cells (N, 4, D) of the four windows at each place that passes the coarse sieve."""
         maps = [self._coarse_scores(level.cells) for level in levels]
         everywhere = np.concatenate([each.ravel() for each in maps])
-        count = min(_PLACES, np.isfinite(everywhere).sum())
+        count = min(round(_PLACES * max(len(everywhere) / _USUAL_PLACES, 1) ** 0.5), np.isfinite(everywhere).sum())
         chosen = np.sort(np.argpartition(everywhere, -count)[-count:])
         circles, side = np.empty((count, 4, 3)), self._filter.cells
         cells = np.empty((count, 4, side, side * levels[0].cells.shape[2]), np.float32)

@@ -1,8 +1,11 @@
 from dataclasses import replace
 
+import cv2
 import numpy as np
 import pytest
 import studio
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
 import turnsight
 from turnsight import Error, Recognizer, View
@@ -27,6 +30,21 @@ def test_one_view_is_enough_to_find_that_view(metric):
     model = turnsight.teach(views if metric else studio.labelled(views))
     (detection,) = Recognizer([model], max_roll_deg=10).detect(views[0].image)
     assert (detection.name, detection.azimuth_deg) == ("object", pytest.approx(45, abs=2))
+
+
+@settings(derandomize=True, max_examples=6, deadline=None)
+@given(st.integers(1, 12), st.sampled_from([40, 130, 700]), st.booleans(), st.integers(0, 100))
+def test_any_scribble_can_be_taught_and_gives_finite_answers(width_px, side_px, metric, seed):
+    rng, camera = np.random.default_rng(seed), turnsight.Camera.centred(side_px / 2, side_px, side_px)
+    views = []
+    for turn in (0,) if metric else (0, 20):
+        ends = np.array([(0, 0), rng.integers(side_px, size=2), (side_px - 1, side_px - 1)])
+        mask = cv2.polylines(np.zeros((side_px, side_px), np.uint8), [ends], False, 255, width_px)
+        views.append(View(mask, mask, turn, 0, camera, look_at(turn, 0, 0.3) if metric else None))
+    recognizer = Recognizer([turnsight.teach(views)], min_size_px=side_px // 4 + 16, max_roll_deg=10, min_score=0)
+    noise = rng.integers(256, size=(side_px, side_px, 3), dtype=np.uint8)
+    for answer in recognizer.classify(views[0].image, camera), *recognizer.detect(noise, camera):
+        assert 0 <= answer.score <= 1 and np.isfinite([*answer.box, answer.azimuth_deg]).all()
 
 
 def test_a_print_breaks_a_shapes_symmetry():

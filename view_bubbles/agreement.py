@@ -3,7 +3,8 @@
 import numpy as np
 
 from turnsight_imaging.arrays import Array
-from view_bubbles.comparison import SPACE, Appearance, Comparison, dot
+from view_bubbles.comparison import Appearance, Comparison, dot
+from view_bubbles.jet_space import SPACE
 
 # Jets with less energy than this, in squared grey levels for each coordinate, are as good as flat.
 _FLAT = 8.0

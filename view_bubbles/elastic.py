@@ -6,7 +6,7 @@ import numpy as np
 
 from turnsight_imaging.arrays import Array
 from view_bubbles.centring import CentredView, grid_places
-from view_bubbles.comparison import SPACE, Appearance, compare, taught_appearance
+from view_bubbles.comparison import Appearance, compare, taught_appearance
 from view_bubbles.graphs import (
     FIELD_CELLS,
     SPACING_PX,
@@ -16,6 +16,7 @@ from view_bubbles.graphs import (
     resampled,
     step_radii,
 )
+from view_bubbles.jet_space import SPACE
 
 # Cells a side, coarse to fine. Each graph can mend an error of about half its spacing.
 _SCHEDULE = (4, 4, 8, 8, 8, 8, 16, 16, 16, FIELD_CELLS, FIELD_CELLS)

@@ -14,8 +14,9 @@ from turnsight_imaging.arrays import Array, Pose
 from turnsight_imaging.camera import Camera
 from turnsight_imaging.pyramid import Pyramid
 from turnsight_imaging.rigid import ray_rotation, rigid, rotation_about, unit
-from view_bubbles.comparison import SPACE, Appearance, Comparison, compare
+from view_bubbles.comparison import Appearance, Comparison, compare
 from view_bubbles.graphs import patch_from_picture
+from view_bubbles.jet_space import SPACE
 from view_bubbles.representation import Representation
 from view_bubbles.sphere import COMPASS, bearings
 from view_bubbles.virtual import bubble, centre_appearance, view_weights, virtual_appearance, virtual_points

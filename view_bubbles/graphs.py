@@ -14,8 +14,8 @@ SPACING_PX = 4
 FIELD_CELLS = 32
 """Depths and tracks are kept on a grid of this many cells a side."""
 
-LEAST_COVER = 22
-"""A cell holds a vertex if the object covers more of it than this, out of 255."""
+# A cell holds a vertex if the object covers more of it than this, out of 255.
+_LEAST_COVER = 22
 
 
 def step_radii(cells: int) -> float:
@@ -48,7 +48,12 @@ def sample_field(field: Array, x: Array, y: Array) -> Array:
 def on_object(view: CentredView, cells: int) -> Array:
     """(cells, cells) booleans: the cells that hold a vertex. They cover the object and its outline."""
     cover = resampled(view.pyramid.level_for(len(view.image) / cells / 4)[0][..., -1], cells)
-    return np.asarray(cv2.GaussianBlur(cover, (3, 3), 0.5) > LEAST_COVER)
+    return covered(cv2.GaussianBlur(cover, (3, 3), 0.5))
+
+
+def covered(cover: Array) -> Array:
+    """Which cells have enough of the object in them. Some always do, even for a wire."""
+    return np.asarray((cover > _LEAST_COVER) if cover.max() > 2 * _LEAST_COVER else (cover >= cover.max() / 2))
 
 
 def local_frames(field: Array, vertices: Array) -> Array:

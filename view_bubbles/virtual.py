@@ -9,8 +9,9 @@ import numpy as np
 from turnsight_imaging.arrays import Array
 from turnsight_imaging.pictures import GREY_FROM_BGR
 from view_bubbles.centring import CentredView
-from view_bubbles.comparison import SPACE, Appearance, taught_appearance
-from view_bubbles.graphs import LEAST_COVER, SPACING_PX, local_frames, resampled
+from view_bubbles.comparison import Appearance, taught_appearance
+from view_bubbles.graphs import SPACING_PX, covered, local_frames, resampled
+from view_bubbles.jet_space import SPACE
 from view_bubbles.representation import LIKENESS_STEPS, SECTORS, Representation, remembered
 from view_bubbles.sphere import bearings
 
@@ -61,6 +62,7 @@ def bubble(representation: Representation, index: int, cells: int) -> Bubble:
     """A view's bubble, with a graph of this many cells a side."""
     views = representation.bubble_views(index)
     vertices, shifts, real = _detailed_vertices(views[0], cells)
+    # The likenesses are resampled along with the fields, and then averaged over the cells that were tracked at all.
     likeness = representation.likeness[index]
     tracked = (likeness[..., :1] | likeness[..., 1:2] | likeness[..., 2:3] | likeness[..., 3:]) > 0
     fields = np.concatenate([representation.fields(index), likeness, tracked], axis=-1, dtype=np.float32)
@@ -68,6 +70,7 @@ def bubble(representation: Representation, index: int, cells: int) -> Bubble:
     trust = np.square(fields[-5:-1, 0] / (LIKENESS_STEPS * fields[-1, 0] + 1e-3))
     trust[representation.borders[index] < 0] = 1
 
+    # Move each vertex to its detail, and follow the ends of its axes as two more points.
     fields[:, 0] += fields[:, 1] * shifts[0] + fields[:, 2] * shifts[1]
     fields[:, 1:] += fields[:, :1]
     points, places = representation.follow(index, fields[:-5])
@@ -133,14 +136,12 @@ def _detailed_vertices(view: CentredView, cells: int) -> tuple[Array, Array, Arr
     """
     side = cells * SPACING_PX
     picture = cv2.resize(view.pyramid.level_for(len(view.image) / side)[0], (side, side))
-    detail = cv2.morphologyEx(picture, cv2.MORPH_GRADIENT, _CROSS).reshape(side * side, -1).astype(np.float32)
-    detail = np.square(
-        detail
-        @ np.append(np.full(detail.shape[1] - 1, 1 / (detail.shape[1] - 1), np.float32), np.float32(_OUTLINE_DETAIL))
-    )
+    steps = cv2.morphologyEx(picture, cv2.MORPH_GRADIENT, _CROSS).reshape(side * side, -1).astype(np.float32)
+    colours = steps.shape[1] - 1
+    detail = np.square(steps @ np.array([1 / colours] * colours + [_OUTLINE_DETAIL], np.float32))
     blocks = np.stack([detail + _PLAIN, picture[..., -1].ravel()]).reshape(2, cells, SPACING_PX, cells, SPACING_PX)
     (mass, x, y), (cover, _, _) = _MOMENTS @ blocks.transpose(0, 2, 4, 1, 3).reshape(2, SPACING_PX**2, -1)
-    vertices, count = np.flatnonzero(cover > LEAST_COVER), MOST_VERTICES[cells]
+    vertices, count = np.flatnonzero(covered(cover)), MOST_VERTICES[cells]
     vertices = np.sort(vertices[np.argsort(-mass[vertices], kind="stable")[:count]])
     repeated = vertices[np.arange(count) % len(vertices)]
     return repeated, np.array([x, y])[:, repeated] / mass[repeated], np.arange(count) < len(vertices)

@@ -5,7 +5,8 @@ from hypothesis import strategies as st
 
 from turnsight_imaging.gabor import GaborFamily
 from turnsight_imaging.pyramid import Pyramid
-from view_bubbles.comparison import SPACE, Appearance, compare
+from view_bubbles.comparison import Appearance, compare
+from view_bubbles.jet_space import SPACE
 from view_bubbles.jets import displacement, gabor_transform, patch_offsets, similarity
 
 CUSTOMARY = GaborFamily()
