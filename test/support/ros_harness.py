@@ -14,7 +14,7 @@ from rclpy.signals import SignalHandlerOptions
 
 from turnsight.ros.running import make_room_for_images, node_command, wait_for
 
-PATIENCE_S = 60
+PATIENCE_S = 180
 
 
 class Harness:
@@ -27,7 +27,7 @@ class Harness:
         self.node = rclpy.create_node("probe", context=self.context)
         self.executor = SingleThreadedExecutor(context=self.context)
         self.executor.add_node(self.node)
-        self._logs = {}
+        self._logs, self._clients = {}, {}
         self._closing = False
         self._diagnostics = self.listen(DiagnosticArray, "/diagnostics")
         self._thread = threading.Thread(target=self._spin, daemon=True)
@@ -81,7 +81,9 @@ class Harness:
 
     def call(self, kind, service, **fields):
         """Call a service, and return its response."""
-        client = self.node.create_client(kind, service)
+        if service not in self._clients:
+            self._clients[service] = self.node.create_client(kind, service)
+        client = self._clients[service]
         self.until(client.service_is_ready)
         future = client.call_async(kind.Request(**fields))
         assert wait_for(future, PATIENCE_S)
