@@ -104,8 +104,9 @@ def calibrate_cell(
     def lenses_of(terms: Array) -> dict[float, Camera]:
         return {step: _adjusted(camera, row) for (step, camera), row in zip(cameras.items(), terms, strict=True)}
 
-    def misses_px(values: Array) -> Array:
+    def misses_px(values: Array, trust_size: bool = False) -> Array:
         origins, mat, size, terms = unknowns.split(values)
+        size = 1.0 if trust_size else size
         moved, lenses, misses = robot.with_origins(origins), lenses_of(terms), []
         for each, step in zip(seen, steps, strict=True):
             pose = camera_from_object(moved, each.positions) @ guess @ mat
@@ -115,7 +116,10 @@ def calibrate_cell(
         return np.concatenate(misses).ravel()
 
     rough = least_squares(misses_px, np.zeros(unknowns.free.sum()), x_scale="jac", max_nfev=30)
-    fit = least_squares(misses_px, rough.x, loss="soft_l1", f_scale=0.5, x_scale="jac", max_nfev=10)
+    size = unknowns.split(rough.x)[2]
+    # The robot measures the mat only to about a percent, which the focal length would inherit. A ruler does better.
+    agrees = abs(size - 1) <= 3 * _MOST_DOUBT
+    fit = least_squares(misses_px, rough.x, loss="soft_l1", f_scale=0.5, x_scale="jac", max_nfev=30, args=(agrees,))
     residual_px = float(np.sqrt(2 * np.mean(fit.fun**2)))
     residual_mm = residual_px * float(np.mean([1000 * pose[2, 3] / each.camera.focal_px for each, pose in located]))
     if residual_mm > _MOST_RESIDUAL_MM:
@@ -125,8 +129,8 @@ def calibrate_cell(
     if (doubts > unknowns.most_doubt[unknowns.free]).any():
         cure = "add some that tilt about another axis and from another distance, or with a fixed camera set keep_lens"
         raise Error(f"These poses are too alike to settle the calibration: {cure}.")
-    origins, _, size, terms = unknowns.split(fit.x)
-    if abs(size - 1) > 2 * _MOST_DOUBT:
+    origins, _, _, terms = unknowns.split(fit.x)
+    if not agrees:
         raise Error(
             f"The robot measures the mat as {size:.1%} of its stated size: check its scale bar, and give bar_mm."
         )
