@@ -96,6 +96,8 @@ def main(suites: tuple[str, ...], methods: tuple[str, ...], every: int, seed: in
         click.echo(f"Rendering {name}...", err=True)
         suite, rows = SUITES[name](np.random.default_rng(seed)), []
         for method in methods or ("turnsight", *suite.peers):
+            if method in PEERS and method not in suite.peers:
+                continue
             if method == "line2d" and not hasattr(cv2, "linemod"):
                 click.echo("Leaving out line2d: it needs 'opencv-contrib-python-headless<5'.", err=True)
                 continue
