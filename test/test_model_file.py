@@ -78,6 +78,7 @@ def test_a_missing_foreign_or_truncated_file_is_named(saved, tmp_path):
         ("bubbles/centre.npy", lambda _: as_npy(np.full(3, np.nan)), "damaged"),
         ("bubbles/borders.npy", lambda old: as_npy(np.load(io.BytesIO(old)) + 1000), "damaged"),
         ("views/image.npy", lambda old: old[:200], "damaged"),
+        ("views/image.npy", lambda old: old.replace(b"{", b"q", 1), "damaged"),
     ],
 )
 def test_a_newer_or_tampered_file_is_refused(saved, member, change, cause):

@@ -7,6 +7,7 @@ import zlib
 from dataclasses import dataclass, field
 from os import PathLike
 from pathlib import Path
+from tokenize import TokenError
 from typing import Any
 
 import numpy as np
@@ -31,7 +32,18 @@ MAX_UNPACKED_BYTES = 2 * 10**9
 
 _MANIFEST, _MAX_MANIFEST_BYTES = "model.json", 10**6
 # What a damaged archive, array or manifest raises on the way.
-_DAMAGE = (zipfile.BadZipFile, zlib.error, EOFError, KeyError, ValueError, TypeError, RuntimeError, OverflowError)
+_DAMAGE = (
+    zipfile.BadZipFile,
+    zlib.error,
+    EOFError,
+    TokenError,
+    SyntaxError,
+    KeyError,
+    ValueError,
+    TypeError,
+    RuntimeError,
+    OverflowError,
+)
 
 
 def save(model: Model, path: Path, overwrite: bool) -> None:
@@ -97,6 +109,9 @@ def _is_stack(array: Array) -> bool:
 def _manifest(archive: zipfile.ZipFile) -> dict[str, Any]:
     if sum(member.file_size for member in archive.infolist()) > MAX_UNPACKED_BYTES:
         raise Error(f"The model unpacks to more than {MAX_UNPACKED_BYTES // 10**9} GB: teach it with fewer views.")
+    _require(
+        all(each.compress_type in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED) for each in archive.infolist()), "packing"
+    )
     with archive.open(_MANIFEST) as member:
         manifest = dict(json.loads(member.read(_MAX_MANIFEST_BYTES)))
     _require(manifest["format"] == FORMAT, "format")
@@ -114,15 +129,14 @@ class _Reader:
 
     def __call__(self, key: str, kind: type, *shape: int | str, low: float = -np.inf, high: float = np.inf) -> Array:
         """A name in `shape` stands for any length, but the same one wherever it appears."""
-        with self.archive.open(f"{key}.npy") as member:
-            np.lib.format.read_magic(member)
-            found, _, dtype = np.lib.format.read_array_header_1_0(member)
-            _require(np.issubdtype(dtype, kind) and len(found) == len(shape), key)
-            for length, wanted in zip(found, shape, strict=True):
-                _require(
-                    length == (self.lengths.setdefault(wanted, length) if isinstance(wanted, str) else wanted), key
-                )
-            array = np.frombuffer(bytearray(member.read()), dtype).reshape(found)
+        # Reading all of it first lets the archive's checksum catch damage before the header is parsed.
+        member = io.BytesIO(self.archive.read(f"{key}.npy"))
+        np.lib.format.read_magic(member)
+        found, _, dtype = np.lib.format.read_array_header_1_0(member)
+        _require(np.issubdtype(dtype, kind) and len(found) == len(shape), key)
+        for length, wanted in zip(found, shape, strict=True):
+            _require(length == (self.lengths.setdefault(wanted, length) if isinstance(wanted, str) else wanted), key)
+        array = np.frombuffer(member.getbuffer(), dtype, offset=member.tell()).reshape(found)
         if _is_stack(array):
             for row in range(1, array.shape[1]):
                 array[:, row] += array[:, row - 1]
