@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from functools import cache, cached_property
 
 import numpy as np
-from scipy.linalg import cholesky
+from scipy.linalg import cholesky, solve_triangular
 from scipy.linalg.lapack import strtri
 
 from gbf_recognition.clutter import clutter_scenes
@@ -68,6 +68,13 @@ def whitening(background: Background) -> Array:
     covariance = blocks.transpose(0, 1, 4, 2, 3, 5).reshape(size, size)
     covariance[np.diag_indices(size)] *= 1 + _RIDGE
     return np.ascontiguousarray(strtri(cholesky(covariance, lower=True, check_finite=False), lower=True)[0])
+
+
+@cache
+def deviations(background: Background, count: int) -> Array:
+    """(count, D): random windows with clutter's covariance, and no mean."""
+    white = np.random.default_rng(0).standard_normal((len(whitening(background)), count), np.float32)
+    return np.ascontiguousarray(solve_triangular(whitening(background), white, lower=True, check_finite=False).T)
 
 
 @cache

@@ -10,12 +10,13 @@ from numpy.lib.stride_tricks import as_strided
 
 from gbf_recognition.filters import Filter
 from gbf_recognition.patterns import ZOOM_STEP, pixels_a_radius
-from gbf_recognition.sieve import extended
+from gbf_recognition.tones import tone_bins
 from turnsight_imaging.arrays import Array
 from turnsight_imaging.pyramid import Pyramid
 
 # How far a window may hang over the frame's edge, in cells.
 _OVERHANG = 2
+_USUAL_RADIUS_PX = 40
 
 
 @dataclass(frozen=True, eq=False)
@@ -23,16 +24,23 @@ class Level:
     """The picture at one zoom.
 
     Attributes:
-        cells: (rows, columns, channels + 1): filtered and `extended`.
+        cells: (rows, columns, channels): the filtered picture.
+        bins: (rows, columns): the bins of their tones.
         origin: The pixel at the middle of the first window.
         stride: The pixels from one window to the next, in x and y.
         radius: The radius in pixels of the circle that a window holds.
     """
 
     cells: Array
+    bins: Array
     origin: Array
     stride: Array
     radius: float
+
+    @property
+    def prior(self) -> float:
+        """What a hit here adds to its score. Small windows are many, so more of them score high by chance."""
+        return min(max(math.log(self.radius / _USUAL_RADIUS_PX), -1), 1)
 
 
 def zoom_levels(picture: Pyramid, filter_: Filter, min_radius_px: float, max_radius_px: float) -> Iterator[Level]:
@@ -48,11 +56,12 @@ def zoom_levels(picture: Pyramid, filter_: Filter, min_radius_px: float, max_rad
         shrunk = cv2.copyMakeBorder(cv2.resize(source, size.tolist()), *[margin] * 4, cv2.BORDER_REPLICATE)
         steps = np.array(source.shape[1::-1]) / size
         origin = ((filter_.cells * filter_.cell_px / 2 - margin) * steps - 0.5) / scale
-        yield Level(extended(filter_.apply(shrunk), filter_), origin, filter_.cell_px * steps / scale, radius)
+        cells = filter_.apply(shrunk)
+        yield Level(cells, tone_bins(cells, filter_), origin, filter_.cell_px * steps / scale, radius)
 
 
 def all_windows(cells: Array, side: int) -> Array:
     """(rows, columns, side, side · channels): every window of a contiguous grid of cells, with nothing copied."""
-    (rows, columns, channels), (down, across, along) = cells.shape, cells.strides
-    shape = rows - side + 1, columns - side + 1, side, side * channels
-    return as_strided(cells, shape, (down, across, down, along), writeable=False)
+    rows, columns = cells.shape[:2]
+    shape = rows - side + 1, columns - side + 1, side, side * cells[0, 0].size
+    return as_strided(cells, shape, (*cells.strides[:2], cells.strides[0], cells.itemsize), writeable=False)

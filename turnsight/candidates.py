@@ -8,7 +8,8 @@ from itertools import product
 import numpy as np
 
 from gbf_recognition.filters import COLOUR_EDGES, GREY_EDGES, Filter
-from gbf_recognition.scan import Peak, Scanner
+from gbf_recognition.peaks import Peak
+from gbf_recognition.scan import Scanner
 from turnsight.model import Finder, Model
 from turnsight.scene import Scene
 from turnsight.settings import Search
@@ -21,9 +22,9 @@ _SLIMMEST, _SQUAREST = 1.03, 1.35
 # So many peaks are tried, however poor they look.
 _FEWEST_PEAKS = 6
 # Hits are tried as other poses if they score at least this, and are turned this far from those before.
-_CHOICE_SCORE, _CHOICES_APART_DEG = 2.0, 18
+_CHOICE_SCORE, _CHOICES_APART_DEG = 0.0, 18
 # Clutter seldom scores this. A plain object does, in several poses, and the first few may all be wrong.
-_STRONG_SCORE = 3.2
+_STRONG_SCORE = 3.5
 # A model with no more views than this has its finer graphs built in advance too. More would delay the start.
 _FEW_VIEWS = 40
 # A sighting accounts for the peaks that lie within this share of its radius.

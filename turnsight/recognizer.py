@@ -15,15 +15,15 @@ from turnsight.rivalry import explain
 from turnsight.scene import Scene
 from turnsight.settings import Search
 from turnsight.sighting import Sighting, place
-from turnsight.verifying import needed_score, polish, verify
+from turnsight.verifying import polish, reported, verify
 from turnsight_imaging.arrays import Array, Image
 from turnsight_imaging.camera import Camera
 from turnsight_imaging.errors import Error
 
 # When a best guess is asked for, each model gets this many peaks.
-_PEAKS_FOR_A_GUESS = 3
+_PEAKS_FOR_A_GUESS = 10
 # The margin and the number of a peak's poses that are tried, and how strictly they are thinned out.
-_FIRST_TRY, _SECOND_TRY = (0.6, 4, 1.0), (1.5, 12, 0.85)
+_FIRST_TRY, _SECOND_TRY = (1.8, 4, 1.0), (4.5, 12, 0.85)
 # A strong peak gets a second try unless something there scores this many times its threshold.
 _SURE_SHARE = 1.35
 # A box may be outside the limits on size by this factor, since its exact size isn't known beforehand.
@@ -97,8 +97,7 @@ class Recognizer:
         found = _try(scene, candidates, min_score, *_FIRST_TRY)
         sure = [each for each in found if each.score >= _SURE_SHARE * each.model.threshold]
         found += _try(scene, unexplained(scene, candidates, sure), min_score, *_SECOND_TRY)
-        settled = explain(scene, found)
-        return polish(scene, [sighting for sighting in settled if sighting.score >= needed_score(sighting, min_score)])
+        return polish(scene, reported(explain(scene, found), min_score))
 
     def _of_sought_size(self, detection: Detection) -> bool:
         size_px = max(detection.box[2:])

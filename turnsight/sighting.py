@@ -22,6 +22,8 @@ COARSE, MEDIUM, FINE, FINEST = 8, 16, 32, 64
 _STEPS = 2
 # Below this, the finest level would only enlarge the picture's pixels.
 _LARGE_RADIUS_PX = 64
+# Below this, vertices share their pixels and so tell less. Lower finds more small objects, and more false ones.
+_TELLING_RADIUS_PX = 44
 
 
 @dataclass(frozen=True, eq=False)
@@ -109,6 +111,8 @@ def refine(scene: Scene, sightings: Sequence[Sighting], level: int, scoring: boo
         scores = [sightings[index].score for index in indices]
         if scoring:
             fresh = np.concatenate([fit.pixels, np.stack(agreement(fit.appearance, fit.comparison), 1)], 1)
+            radii_px = np.array([[each.radius * camera.focal_px] for each in fit.hypotheses])
+            fresh[:, 3] *= np.minimum(radii_px / _TELLING_RADIUS_PX, 1)
             joined = np.concatenate([evidence, fresh], -1) if level > MEDIUM else fresh
             evidence, scores = list(joined), score(joined[:, 2], joined[:, 3]).tolist()
         for index, hypothesis, value, shown, spread, orbit in zip(

@@ -4,25 +4,33 @@ import math
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from turnsight.rivalry import contenders
+from turnsight.model import Model
+from turnsight.rivalry import best_first, contenders
 from turnsight.scene import Scene
 from turnsight.sighting import COARSE, FINE, FINEST, MEDIUM, Sighting, is_large, refine
 
 
 class _Round(NamedTuple):
-    """A sighting goes on if it then has a share of the score that it will need, and of its object's best score."""
+    """A sighting goes on if it then has a share of the score that it will need, and of its object's best score.
+
+    A coarse graph says little of a thin object, so the scan's opinion counts too, by `promise_weight`.
+    """
 
     level: int
     share_of_needed: float
     share_of_best: float
+    promise_weight: float
 
 
 # Lower shares cost time, and miss less.
-_ROUNDS = _Round(COARSE, 0.6, 0.7), _Round(COARSE, 0.7, 0.78), _Round(MEDIUM, 0.8, 0.85), _Round(MEDIUM, 0.95, 0.92)
+_ROUNDS = (
+    _Round(COARSE, 0.6, 0.7, 0.03),
+    _Round(COARSE, 0.7, 0.78, 0.03),
+    _Round(MEDIUM, 0.8, 0.85, 0.015),
+    _Round(MEDIUM, 0.95, 0.92, 0.015),
+)
 # A pose that moved by more than this in its last round gets another, up to so many.
 _STILL_MOVING, _MOST_EXTRA_ROUNDS = math.radians(1.2), 3
-# In a coarse round, the scan's score adds this much for each unit that it has above the usual for clutter.
-_PROMISE_WEIGHT, _USUAL_PROMISE = 0.12, 1.9
 
 
 def verify(
@@ -30,20 +38,31 @@ def verify(
 ) -> list[Sighting]:
     """Refine guesses until their scores are final, and drop those that have no hope. `strictness` scales the bars."""
     hopefuls = list(guesses)
-    for level, share_of_needed, share_of_best in _ROUNDS:
+    for level, share_of_needed, share_of_best, promise_weight in _ROUNDS:
         refined = refine(scene, hopefuls, level)
-        hopefuls = [
-            each
-            for each in refined
-            if _hope(each, level) >= strictness * share_of_needed * needed_score(each, min_score)
-        ]
+        hopes = [each.score + promise_weight * each.promise for each in refined]
+        bests: dict[Model, float] = {}
+        for sighting, hope in zip(refined, hopes, strict=True):
+            bests[sighting.model] = max(hope, bests.get(sighting.model, hope))
+        hopefuls = []
+        for sighting, hope in zip(refined, hopes, strict=True):
+            needed = needed_score(sighting, min_score or None)
+            # A best guess need only keep up with its model's other guesses.
+            needed = min(needed, bests[sighting.model]) if min_score == 0 else needed
+            if hope >= min(needed, strictness * share_of_needed * needed):
+                hopefuls.append(sighting)
         hopefuls = contenders(hopefuls, strictness * share_of_best)
     return refine(scene, hopefuls, FINE)
 
 
-def _hope(sighting: Sighting, level: int) -> float:
-    """A coarse graph says little of a thin object, so there the scan's opinion counts too."""
-    return sighting.score + (level == COARSE) * _PROMISE_WEIGHT * max(sighting.promise - _USUAL_PROMISE, 0)
+def reported(sightings: Sequence[Sighting], min_score: float | None) -> list[Sighting]:
+    """Those that score enough. With `min_score` 0, each model that has none of those keeps its best guess."""
+    enough = [each for each in sightings if each.score >= needed_score(each, min_score or None)]
+    if min_score != 0:
+        return enough
+    ranked = sorted(sightings, key=lambda each: each.score + _ROUNDS[-1].promise_weight * each.promise)
+    guesses = {each.model: each for each in ranked if all(each.model is not other.model for other in enough)}
+    return best_first([*enough, *guesses.values()])
 
 
 def polish(scene: Scene, sightings: Sequence[Sighting]) -> list[Sighting]:

@@ -12,17 +12,18 @@ _FLAT = 8.0
 _HUE_SPREAD, _BRIGHTNESS_SPREAD = 0.1, 0.5
 # The same for the brightness of the whole object, and the share of its tint that is put down to the light.
 _EXPOSURE_SPREAD, _FORGIVEN_TINT = 1.5, 0.5
-# Likeness is raised to these powers. Any edge at all passes for an outline, so that must fit far better.
-_TEXTURE_POWER, _OUTLINE_POWER = 1.5, 4
-_OUTLINE_WEIGHT = 0.6
-# A misfit of this size, where the object should be plain, counts half against it.
-_STRAY = 30.0
+# Likeness is raised to these powers. Any edge at all passes for an outline, so that must fit better.
+_TEXTURE_POWER, _OUTLINE_POWER = 1.5, 2
+# A misfit of this size counts half where the object should be plain. Shadows and glints fall there, so it weighs little.
+_STRAY, _STRAY_WEIGHT = 30.0, 0.3
 # Other light can make a fold's dark side the bright one. A reversed edge counts this much.
 _REVERSED = 0.7
 # Every graph is taken to have this share of vertices that disagree, so that a few can't make a high score.
 _DOUBT = 0.4
 # The mean weight of a graph that is all detail, which scores 1 where it all agrees.
 _FULL = 0.8
+# The score is this power of the share that agrees, which puts the best of clutter at about 0.4.
+_SCORE_POWER = 0.6
 _DARK = 15
 
 
@@ -45,19 +46,16 @@ def agreement(appearance: Appearance, comparison: Comparison) -> tuple[Array, Ar
 
     outline = np.minimum(dot(edge, edge)[:, 0] / 2, 1)
     texture = (1 - outline) * inner_energy / (inner_energy + _FLAT)
-    stray = (1 - outline - texture) * comparison.misfit / (comparison.misfit + _STRAY)
-    weights = _OUTLINE_WEIGHT * outline + texture + stray + 1e-6
-    support = (
-        _OUTLINE_WEIGHT * outline * likeness**_OUTLINE_POWER
-        + texture * np.maximum(likeness, reversed_) ** _TEXTURE_POWER
-    )
+    stray = _STRAY_WEIGHT * (1 - outline - texture) * comparison.misfit / (comparison.misfit + _STRAY)
+    weights = outline + texture + stray + 1e-6
+    support = outline * likeness**_OUTLINE_POWER + texture * np.maximum(likeness, reversed_) ** _TEXTURE_POWER
     return support / weights * _colour_likeness(taught, found, 1 - behind, appearance.trust), weights * appearance.trust
 
 
 def score(matches: Array, weights: Array) -> Array:
     """(...): the scores of graphs (..., N), from 0 to 1."""
     share = (matches * weights).mean(-1) / (weights.mean(-1) + _DOUBT)
-    return np.asarray(np.sqrt(np.minimum(share * (1 + _DOUBT / _FULL), 1)))
+    return np.asarray(np.minimum(share * (1 + _DOUBT / _FULL), 1) ** _SCORE_POWER)
 
 
 def _mean_product(a: Array, b: Array) -> Array:
