@@ -10,7 +10,7 @@ from turnsight_imaging.arrays import Array
 _REACH, _ZOOM = 0.45, 0.3
 _MOST_HITS = 64
 # Nearly every object scores this, and few places in clutter do. Such peaks are given beyond the number asked for.
-_PROMISING, _MOST_PROMISING = -0.5, 100
+_PROMISING, _MOST_PROMISING = -1.5, 100
 
 
 @dataclass(frozen=True, eq=False)

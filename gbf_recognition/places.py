@@ -26,9 +26,11 @@ QUARTERS = np.array([(0, 0), (1, 0), (0, 1), (1, 1)])
 # all the objects together number this many times the root of their rolled centres.
 _RANK, _MERGED_A_ROOT, _FEWEST_MERGED = 64, 9, 4
 # So many places pass, and at most so many for one of several objects. A picture larger than 640x480 gets more.
-_PLACES, _MOST_PLACES_EACH, _USUAL_PLACES = 300, 150, 40_000
-# Beside a better place, a place passes only if it scores within this much of it.
-_MARGIN = 0.15
+_PLACES, _MOST_PLACES_EACH, _USUAL_PLACES = 300, 250, 40_000
+# This share of the places goes to the objects in equal parts, since the first pass underrates some.
+_OWN_SHARE = 0.4
+# Beside a better place, a place loses this many times the difference. Less spends more places on each object.
+_CROWDING = 8
 # An object's tones are sought under a Gaussian whose σ is this share of the window.
 _TONE_REACH = 0.24
 # A merged centre is the mean of about this many.
@@ -94,7 +96,7 @@ class PlaceFinder:
         return Places(owners, circles, blocks, np.array([level.prior for level in levels])[homes])
 
     def _scores(self, level: Level, odds: Array) -> Array:
-        """(objects, rows, columns): each place's score, or minus infinity beside a better one."""
+        """(objects, rows, columns): each place's score."""
         side, objects = self._filter.cells // 2, len(odds)
         rows, columns = (np.array(level.bins.shape) - self._filter.cells + 1) // 2
         windows = all_windows(extended(halved(level.cells), self._filter), side)[:rows, :columns]
@@ -107,19 +109,23 @@ class PlaceFinder:
         flat = cv2.GaussianBlur(said.reshape(-1, said.shape[2]), (side | 1,) * 2, _TONE_REACH * side)
         inside = np.s_[:, side // 2 : side // 2 + rows, side // 2 : side // 2 + columns]
         scores = np.full(said.shape, -np.inf, np.float32)
-        scores[inside] = shapes.reshape(-1, rows, columns) + ODDS_WEIGHT * flat.reshape(said.shape)[inside] + level.prior
+        scores[inside] = (
+            shapes.reshape(-1, rows, columns) + ODDS_WEIGHT * flat.reshape(said.shape)[inside] + level.prior
+        )
         nearby = cv2.dilate(scores.reshape(flat.shape), np.ones((3, 3), np.uint8)).reshape(said.shape)
-        return np.where(scores < nearby - _MARGIN, np.float32(-np.inf), scores)[inside]
+        return np.asarray(scores[inside] - _CROWDING * (nearby[inside] - scores[inside]))
 
 
 def _best(scores: Array, for_each: bool) -> tuple[Array, Array]:
-    """The rows and columns of the best finite scores (objects, places), in the order of the rows."""
+    """The rows and columns of the best scores (objects, places), in the order of the rows."""
     growth = max(scores.shape[1] / _USUAL_PLACES, 1) ** 0.5
     most = min(round(growth * max(_MOST_PLACES_EACH, _PLACES / len(scores))), scores.shape[1])
-    leading = np.partition(scores, -most)[:, -most:]
-    bars = np.maximum(leading.min(1, keepdims=True), np.finfo(np.float32).min)
+    leading = np.sort(np.partition(scores, -most)[:, -most:])
+    bars = leading[:, :1]
     if not for_each:
-        bars = np.maximum(bars, np.sort(leading, None)[-round(growth * _PLACES) :][0])
+        count = round(growth * _PLACES)
+        own = min(max(round(_OWN_SHARE * count / len(scores)), 1), most)
+        bars = np.sort(leading, None)[-count:][0].clip(bars, leading[:, [-own]])
     owners, places = np.divmod(np.flatnonzero(scores >= bars), scores.shape[1])
     # In a blank picture every place ties.
     few = np.arange(len(owners)) - np.searchsorted(owners, owners) < most

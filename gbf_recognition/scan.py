@@ -50,9 +50,12 @@ class Scanner:
             upright = np.concatenate([operator.patterns, operator.covers[..., None]], -1, dtype=np.float32)
             centres = np.concatenate([rolled(upright, roll, self._filter.harmonics) for roll in rolls])
             templates.append(make_templates(centres, self._filter, background))
-            self._sieves.append(make_sieve(templates[-1], centres, self._filter, background, _RANK))
+            sieve = make_sieve(templates[-1], centres, self._filter, background, _RANK)
+            self._sieves.append(sieve.over_quarters(self._filter.cells))
             merged.append(merge_centres(centres, background, len(operators), len(self._owners)))
-        self._templates = Templates(*map(np.concatenate, zip(*(vars(each).values() for each in templates), strict=True)))
+        self._templates = Templates(
+            *map(np.concatenate, zip(*(vars(each).values() for each in templates), strict=True))
+        )
         self._places = PlaceFinder(merged, np.array([own_tones(each) for each in operators]), self._filter, background)
 
     def scan(
@@ -96,15 +99,14 @@ class Scanner:
         return scores.max(-1).ravel(), likely[kept].ravel(), seen.reshape(-1, 3)
 
     def _likely_centres(self, places: Places, for_each: bool) -> tuple[Array, Array]:
-        """The rolled centres (N, K) that suit each place, and about how well (N,) beside those that it competes with."""
-        means = places.blocks[:, 1:] + places.blocks[:, :-1]
-        means = ((means[:, :, 1:] + means[:, :, :-1]) / 4).reshape(len(means), -1)
-        likely, rough = np.empty((len(means), _CENTRES_A_PLACE), np.intp), places.priors.copy()
+        """The rolled centres (N, K) that suit each place, and about how well (N,) beside its rivals."""
+        blocks = places.blocks.reshape(len(places.blocks), -1)
+        likely, rough = np.empty((len(blocks), _CENTRES_A_PLACE), np.intp), places.priors.copy()
         operators = np.arange(len(self._sieves) + 1)
         spans, firsts = pairwise(np.searchsorted(places.owners, operators)), np.searchsorted(self._owners, operators)
         for sieve, (start, end), first in zip(self._sieves, spans, firsts, strict=False):
             if start < end:
-                scores = sieve.scores(means[start:end])
+                scores = sieve.scores(blocks[start:end])
                 likely[start:end] = first + _leaders(scores, _CENTRES_A_PLACE)
                 rough[start:end] += scores.max(0)
                 if for_each:

@@ -33,6 +33,12 @@ class Sieve:
         np.matmul(self.basis.T, windows.T, out=coordinates[:-1])
         return np.asarray(self.templates.T @ coordinates)
 
+    def over_quarters(self, side: int) -> "Sieve":
+        """The sieve that takes a block of side + 1 cells, and scores the mean of the four windows in it."""
+        basis = np.pad(self.basis.reshape(side, side, -1), ((1, 1), (1, 1), (0, 0)))
+        means = (basis[1:, 1:] + basis[1:, :-1] + basis[:-1, 1:] + basis[:-1, :-1]) / 4
+        return Sieve(means.reshape(-1, self.basis.shape[1]), self.templates)
+
 
 def make_sieve(templates: Templates, centres: Array, filter_: Filter, background: Background, rank: int) -> Sieve:
     """The sieve of a given rank that best keeps the scores of the centres' templates."""

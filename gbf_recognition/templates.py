@@ -21,8 +21,8 @@ _GAUSSIAN_WEIGHT = 0.6
 # The edges' distance is what keeps print and gratings from passing for everything.
 _EDGE_WEIGHT = 15.0
 # These make the scores of different centres comparable. A mean over variations blurs texture, which then never
-# fits exactly. A striking shape is hard for clutter to match, but a striking colour is counted twice.
-_TEXTURE_CREDIT, _SHAPE_CREDIT, _TONE_DEBIT = 8.0, 0.2, 0.42
+# fits exactly. A striking shape is hard for clutter to match, but the odds count a striking colour again.
+_TEXTURE_CREDIT, _SHAPE_CREDIT, _TONE_DEBIT = 8.0, 0.2, 0.26
 # About the best in a picture of clutter. Scores count from here.
 _CLUTTER_SCORE = 12.0
 # The odds are kept in this unit, so that their weights are as large as the others when they are rounded.
@@ -83,7 +83,9 @@ def make_templates(
 
     # The bias follows from what each centre should score on its own pattern. That also undoes most of the rounding.
     strengths = np.einsum("mn,mnc->m", shares, patterns[..., 2 * len(filter_.harmonics) : edges])
-    credits = (_SHAPE_CREDIT * products[:, :edges].sum(1) - _TONE_DEBIT * products[:, edges:].sum(1)) / lengths
+    credits = (
+        _SHAPE_CREDIT * products[:, :edges].sum(1) - _TONE_DEBIT * odds_weight * products[:, edges:].sum(1)
+    ) / lengths
     wanted = _GAUSSIAN_WEIGHT * lengths + credits + _TEXTURE_CREDIT * strengths - _CLUTTER_SCORE
     own = np.einsum("md,md->m", entries, extended(patterns, filter_).reshape(entries.shape))
     return Templates(entries.astype(np.int8), steps, wanted - own * steps)

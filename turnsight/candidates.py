@@ -22,13 +22,14 @@ _SLIMMEST, _SQUAREST = 1.03, 1.35
 # So many peaks are tried, however poor they look.
 _FEWEST_PEAKS = 6
 # Hits are tried as other poses if they score at least this, and are turned this far from those before.
-_CHOICE_SCORE, _CHOICES_APART_DEG = 0.0, 18
+_CHOICE_SCORE, _CHOICES_APART_DEG = -1.5, 18
 # Clutter seldom scores this. A plain object does, in several poses, and the first few may all be wrong.
-_STRONG_SCORE = 3.5
+_STRONG_SCORE = 4.0
 # A model with no more views than this has its finer graphs built in advance too. More would delay the start.
 _FEW_VIEWS = 40
 # A sighting accounts for the peaks that lie within this share of its radius.
 _ACCOUNTED_RADII = 0.8
+_KEPT_BYTES = 30_000_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,10 +40,12 @@ class Candidate:
     finder: Finder
     peak: Peak
 
-    def placings(self, margin: float, most: int) -> list[Placing]:
+    def placings(self, margin: float, most: int, however_poor: bool) -> list[Placing]:
         """Its best hit, and up to `most` in all of those in other poses that score within a margin of it."""
         peak, poses, taken = self.peak, self.finder.poses[self.peak.centres], [0]
-        close = np.count_nonzero(peak.scores >= max(peak.scores[0] - margin, _CHOICE_SCORE))
+        close = np.count_nonzero(
+            peak.scores >= max(peak.scores[0] - margin, -np.inf if however_poor else _CHOICE_SCORE)
+        )
         if close > 1:
             turns = rotation_about(peak.windows[:close, 3:] * (0, 0, 1)) @ poses[:close, :3, :3]
             for hit, alike in enumerate((rotation_angle_deg(turns[:, None], turns) < _CHOICES_APART_DEG).tolist()):
@@ -68,6 +71,8 @@ class Proposer:
 
     def __init__(self, models: Sequence[Model], max_roll_deg: float) -> None:
         self._models, self._max_roll = list(models), float(np.radians(max_roll_deg))
+        # Once it has freed a block this large, glibc keeps the frames' temporaries, and spares a tenth of the time.
+        np.empty(_KEPT_BYTES, np.uint8)
         # False candidates land on any view, so every frame would otherwise build a few graphs.
         for model in models:
             levels = (COARSE, MEDIUM, FINE) if model.view_count <= _FEW_VIEWS else (COARSE,)

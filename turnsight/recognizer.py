@@ -21,9 +21,9 @@ from turnsight_imaging.camera import Camera
 from turnsight_imaging.errors import Error
 
 # When a best guess is asked for, each model gets this many peaks.
-_PEAKS_FOR_A_GUESS = 10
+_PEAKS_FOR_A_GUESS = 14
 # The margin and the number of a peak's poses that are tried, and how strictly they are thinned out.
-_FIRST_TRY, _SECOND_TRY = (1.8, 4, 1.0), (4.5, 12, 0.85)
+_FIRST_TRY, _SECOND_TRY = (2.5, 6, 0.95), (4.5, 12, 0.85)
 # A strong peak gets a second try unless something there scores this many times its threshold.
 _SURE_SHARE = 1.35
 # A box may be outside the limits on size by this factor, since its exact size isn't known beforehand.
@@ -123,5 +123,5 @@ class Recognizer:
 def _try(
     scene: Scene, candidates: Sequence[Candidate], min_score: float | None, margin: float, most: int, strictness: float
 ) -> list[Sighting]:
-    guesses = place(scene, [placing for each in candidates for placing in each.placings(margin, most)])
+    guesses = place(scene, [placing for each in candidates for placing in each.placings(margin, most, min_score == 0)])
     return verify(scene, guesses, min_score, strictness)

@@ -18,8 +18,8 @@ from view_bubbles.graphs import SPACING_PX
 COARSE, MEDIUM, FINE, FINEST = 8, 16, 32, 64
 """The levels of detail, as cells a side of their graphs."""
 
-# Gauss-Newton steps a round. A new round helps more than a third step, since it renews the virtual graph.
-_STEPS = 2
+# Gauss-Newton steps a round. A new round helps more than a further step, since it renews the virtual graph.
+_STEPS = {COARSE: 3, MEDIUM: 2, FINE: 2, FINEST: 2}
 # Below this, the finest level would only enlarge the picture's pixels.
 _LARGE_RADIUS_PX = 64
 # Below this, vertices share their pixels and so tell less. Lower finds more small objects, and more false ones.
@@ -105,7 +105,7 @@ def refine(scene: Scene, sightings: Sequence[Sighting], level: int, scoring: boo
         picture = scene.picture if channels == 3 else scene.grey
         camera = scene.camera_for(sightings[indices[0]].model)
         fit = improve(
-            [sightings[index].hypothesis for index in indices], picture, camera, level, _STEPS, level > COARSE
+            [sightings[index].hypothesis for index in indices], picture, camera, level, _STEPS[level], level > COARSE
         )
         evidence = [sightings[index].evidence for index in indices]
         scores = [sightings[index].score for index in indices]

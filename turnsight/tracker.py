@@ -125,6 +125,7 @@ class Tracker:
             else:
                 # Only a scan compares rival poses, so the track takes over its verdict.
                 followed[known] = replace(followed[known], rival=guess.rival)
+        # A mere best guess would start a track that never ends.
         return polish(scene, verify(scene, new, self.recognizer.search.min_score or None))
 
     def _merge(self, scene: Scene, followed: dict[int, Sighting], found: Sequence[Sighting]) -> dict[int, Sighting]:
@@ -170,8 +171,7 @@ class Tracker:
         return sorted(detections, key=lambda each: -each.score)
 
     def _needed(self, sighting: Sighting) -> float:
-        # A mere best guess would start a track that never ends.
-        return needed_score(sighting, self.recognizer.search.min_score or None)
+        return needed_score(sighting, self.recognizer.search.min_score)
 
 
 def _looked_at(scene: Scene, guesses: Sequence[Sighting]) -> list[Sighting]:

@@ -4,33 +4,40 @@ import math
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from turnsight.model import Model
+from turnsight.company import company
 from turnsight.rivalry import best_first, contenders
 from turnsight.scene import Scene
 from turnsight.sighting import COARSE, FINE, FINEST, MEDIUM, Sighting, is_large, refine
 
 
 class _Round(NamedTuple):
-    """A sighting goes on if it then has a share of the score that it will need, and of its object's best score.
+    """One round of refinement, and what a sighting needs to go on from it.
 
-    A coarse graph says little of a thin object, so the scan's opinion counts too, by `promise_weight`.
+    Attributes:
+        level: The level of detail.
+        share_of_needed: It needs this share of the score at which it would be reported.
+        guess_margin: Or, where a best guess will do, to be within this of its model's best.
+        share_of_best: And it needs this share of the best score of the same object.
+        promise_weight: How much the scan's opinion counts, since a coarse graph says little of a thin object.
     """
 
     level: int
     share_of_needed: float
+    guess_margin: float
     share_of_best: float
     promise_weight: float
 
 
-# Lower shares cost time, and miss less.
+# Lower shares and wider margins cost time, and miss less.
 _ROUNDS = (
-    _Round(COARSE, 0.6, 0.7, 0.03),
-    _Round(COARSE, 0.7, 0.78, 0.03),
-    _Round(MEDIUM, 0.8, 0.85, 0.015),
-    _Round(MEDIUM, 0.95, 0.92, 0.015),
+    _Round(COARSE, 0.7, 0.2, 0.75, 0.03),
+    _Round(MEDIUM, 0.8, 0.13, 0.85, 0.015),
+    _Round(MEDIUM, 0.95, 0.07, 0.92, 0.015),
 )
+# What it is worth to a best guess to stand on one surface with the other objects.
+_COMPANY_WEIGHT = 0.3
 # A pose that moved by more than this in its last round gets another, up to so many.
-_STILL_MOVING, _MOST_EXTRA_ROUNDS = math.radians(1.2), 3
+_STILL_MOVING, _MOST_EXTRA_ROUNDS = math.radians(0.7), 3
 
 
 def verify(
@@ -38,31 +45,35 @@ def verify(
 ) -> list[Sighting]:
     """Refine guesses until their scores are final, and drop those that have no hope. `strictness` scales the bars."""
     hopefuls = list(guesses)
-    for level, share_of_needed, share_of_best, promise_weight in _ROUNDS:
-        refined = refine(scene, hopefuls, level)
-        hopes = [each.score + promise_weight * each.promise for each in refined]
-        bests: dict[Model, float] = {}
-        for sighting, hope in zip(refined, hopes, strict=True):
-            bests[sighting.model] = max(hope, bests.get(sighting.model, hope))
-        hopefuls = []
-        for sighting, hope in zip(refined, hopes, strict=True):
-            needed = needed_score(sighting, min_score or None)
-            # A best guess need only keep up with its model's other guesses.
-            needed = min(needed, bests[sighting.model]) if min_score == 0 else needed
-            if hope >= min(needed, strictness * share_of_needed * needed):
-                hopefuls.append(sighting)
-        hopefuls = contenders(hopefuls, strictness * share_of_best)
+    for round_ in _ROUNDS:
+        refined = refine(scene, hopefuls, round_.level)
+        hopes = _hopes(refined, round_, min_score)
+        share = strictness * round_.share_of_needed
+        bars = {each.model: share * needed_score(each, min_score) for each in refined}
+        if min_score == 0:
+            bars = {each.model: hopes[each] - round_.guess_margin for each in sorted(refined, key=hopes.__getitem__)}
+        hopefuls = [each for each in refined if hopes[each] >= bars[each.model] or each.score >= each.model.threshold]
+        hopefuls = contenders(hopefuls, strictness * round_.share_of_best)
     return refine(scene, hopefuls, FINE)
 
 
 def reported(sightings: Sequence[Sighting], min_score: float | None) -> list[Sighting]:
     """Those that score enough. With `min_score` 0, each model that has none of those keeps its best guess."""
-    enough = [each for each in sightings if each.score >= needed_score(each, min_score or None)]
+    enough = [each for each in sightings if each.score >= needed_score(each, min_score)]
     if min_score != 0:
         return enough
-    ranked = sorted(sightings, key=lambda each: each.score + _ROUNDS[-1].promise_weight * each.promise)
+    ranked = sorted(sightings, key=_hopes(sightings, _ROUNDS[-1], min_score).__getitem__)
     guesses = {each.model: each for each in ranked if all(each.model is not other.model for other in enough)}
     return best_first([*enough, *guesses.values()])
+
+
+def _hopes(sightings: Sequence[Sighting], round_: _Round, min_score: float | None) -> dict[Sighting, float]:
+    """The sightings' scores, with what else speaks for them."""
+    support = company(sightings).tolist() if min_score == 0 else [0] * len(sightings)
+    return {
+        each: each.score + round_.promise_weight * each.promise + _COMPANY_WEIGHT * more
+        for each, more in zip(sightings, support, strict=True)
+    }
 
 
 def polish(scene: Scene, sightings: Sequence[Sighting]) -> list[Sighting]:
@@ -79,5 +90,5 @@ def _refine_some(scene: Scene, sightings: Sequence[Sighting], some: Sequence[Sig
 
 
 def needed_score(sighting: Sighting, min_score: float | None) -> float:
-    """The lowest score at which a sighting is reported."""
-    return sighting.model.threshold if min_score is None else min_score
+    """The lowest score at which a sighting is more than a best guess."""
+    return min_score or sighting.model.threshold

@@ -14,7 +14,7 @@ _HUE_SPREAD, _BRIGHTNESS_SPREAD = 0.1, 0.5
 _EXPOSURE_SPREAD, _FORGIVEN_TINT = 1.5, 0.5
 # Likeness is raised to these powers. Any edge at all passes for an outline, so that must fit better.
 _TEXTURE_POWER, _OUTLINE_POWER = 1.5, 2
-# A misfit of this size counts half where the object should be plain. Shadows and glints fall there, so it weighs little.
+# A misfit of this size counts half where the object should be plain. It weighs little, since shadows fall there.
 _STRAY, _STRAY_WEIGHT = 30.0, 0.3
 # Other light can make a fold's dark side the bright one. A reversed edge counts this much.
 _REVERSED = 0.7

@@ -10,7 +10,9 @@ from gbf_recognition.filters import BAND_PASS, COLOUR_EDGES, GREY_EDGES, RAW_GRE
 from gbf_recognition.learning import learn_operator
 from gbf_recognition.patterns import ROLL_STEP, cut_patterns, rolled
 from gbf_recognition.scan import Scanner
-from gbf_recognition.sieve import extended, make_sieve, make_templates
+from gbf_recognition.sieve import make_sieve
+from gbf_recognition.templates import extended, make_templates
+from gbf_recognition.tones import log_odds, own_tones, tone_bins
 from turnsight_imaging.pictures import as_grey
 from turnsight_imaging.pyramid import Pyramid
 
@@ -62,10 +64,10 @@ def test_the_operator_answers_near_one_on_its_object_and_near_zero_on_clutter():
 
 def test_a_negative_is_learned_against():
     twin = pasted(160, 160, 1, 0)
-    cv2.circle(twin, (146, 154), 16, (40, 190, 240), -1)
+    cv2.circle(twin, (146, 154), 11, (40, 190, 240), -1)
     pattern = cut_patterns(Pyramid(twin), np.array([(160.0, 160, RADIUS_PX, 0)]), COLOUR_EDGES)
-    wary, _ = learn_operator([badge()], RADIUS_PX, COLOUR_EDGES, negatives=[twin] * 8)
-    assert wary.respond(pattern) < operator(COLOUR_EDGES).respond(pattern) - 0.05
+    wary, _ = learn_operator([badge()], RADIUS_PX, COLOUR_EDGES, negatives=[twin] * 24)
+    assert wary.respond(pattern) < operator(COLOUR_EDGES).respond(pattern) - 0.2
 
 
 def test_rolling_a_pattern_is_as_good_as_rolling_the_picture():
@@ -78,11 +80,25 @@ def test_rolling_a_pattern_is_as_good_as_rolling_the_picture():
     assert np.corrcoef(quarter[..., :4].ravel(), turned[..., :4].ravel())[0, 1] > 0.9
 
 
-def test_a_sieve_of_full_rank_gives_the_templates_scores():
-    own = operator(COLOUR_EDGES)
-    patterns = own.patterns.astype(np.float32)
-    templates = make_templates(patterns, own.covers, COLOUR_EDGES, learn_background(COLOUR_EDGES))
-    windows = extended(patterns, COLOUR_EDGES).reshape(len(patterns), -1)
-    exact = templates.scores(windows[None], np.arange(len(patterns))[None])[0]
-    np.testing.assert_allclose(make_sieve(templates, windows, rank=16).scores(windows), exact, atol=0.01)
-    assert (exact.argmax(0) == np.arange(len(patterns))).all()
+@pytest.mark.parametrize(("rank", "tolerance"), [(100, 0.01), (24, 1.5)])
+def test_a_sieve_gives_about_the_templates_scores(rank, tolerance):
+    own, background = operator(COLOUR_EDGES), learn_background(COLOUR_EDGES)
+    upright = np.concatenate([own.patterns, own.covers[..., None]], -1, dtype=np.float32)
+    centres = np.concatenate([rolled(upright, step * ROLL_STEP, COLOUR_EDGES.harmonics) for step in range(9)])
+    templates = make_templates(centres, COLOUR_EDGES, background)
+    windows = extended(centres[..., :-1], COLOUR_EDGES).reshape(len(centres), -1)
+    exact = templates.scores(windows[None], np.arange(len(centres))[None])[0]
+    rough = make_sieve(templates, centres, COLOUR_EDGES, background, rank).scores(windows)
+    assert np.abs(rough - exact).mean() < tolerance
+    assert (exact.argmax(0) == np.arange(len(centres))).all()
+
+
+def test_a_colour_says_less_where_it_is_common_and_no_colour_rules_the_object_out():
+    own, yellow = own_tones(operator(COLOUR_EDGES))[None], np.full((30, 30, 3), (40, 190, 240), np.uint8)
+    yellows, leaves = (
+        tone_bins(COLOUR_EDGES.apply(each), COLOUR_EDGES).ravel()
+        for each in (yellow, dead_leaves(320, np.random.default_rng(0)))
+    )
+    among_leaves, among_yellows = (log_odds(own, bins, COLOUR_EDGES)[0] for bins in (leaves, yellows))
+    assert among_leaves[yellows[0]] > 2 and among_yellows[yellows[0]] < 0
+    assert among_leaves.min() > -1.5
