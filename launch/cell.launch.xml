@@ -6,11 +6,18 @@
   <arg name="models" default="~/.turnsight/models" description="The folder of model files"/>
   <arg name="target_frame" default="base_link" description="The frame of the poses. Empty: the camera's"/>
   <arg name="lens" default="" description="A zoom's folder of calibrations"/>
+  <arg name="urdf" default="" description="A calibration's cell.urdf, to publish in place of your description"/>
   <arg name="empty_cell" default="~/.turnsight/empty_cell" description="The folder for the empty cell's pictures"/>
   <arg name="use_sim_time" default="false" description="Take the time from /clock"/>
   <arg name="cell_params" default="$(find-pkg-share turnsight)/config/cell.yaml" description="The cell's parameters"/>
   <arg name="params" default="$(find-pkg-share turnsight)/config/recognition.yaml" description="Those of recognition"/>
 
+  <group unless="$(equals '$(var urdf)' '')">
+    <node pkg="robot_state_publisher" exec="robot_state_publisher" namespace="$(var namespace)" output="screen">
+      <param name="use_sim_time" value="$(var use_sim_time)"/>
+      <param name="robot_description" value="$(file-content $(var urdf))" type="str"/>
+    </node>
+  </group>
   <node pkg="turnsight" exec="camera_control" name="camera_control" namespace="$(var namespace)" output="screen">
     <remap from="camera/camera_info" to="$(var camera_info)"/>
     <param name="use_sim_time" value="$(var use_sim_time)"/>

@@ -1,4 +1,6 @@
+import re
 from dataclasses import replace
+from itertools import product
 
 import cv2
 import numpy as np
@@ -9,8 +11,10 @@ from hypothesis import strategies as st
 
 import turnsight
 from turnsight import Error, Recognizer, View
+from turnsight.shots import prepare_shots
 from turnsight.sim import objects, scenes
-from turnsight_imaging.rigid import inverse, look_at, rigid, rotation_about
+from turnsight_imaging.progress import silent
+from turnsight_imaging.rigid import look_at, rigid, rotation_about
 
 
 def classified(model, name, pose):
@@ -58,21 +62,41 @@ def test_the_hull_stops_at_the_table():
 
 
 @pytest.mark.slow
-def test_resting_sides_join_into_one_frame_and_one_hull():
-    duck = objects.generate("duck")
-    side_from_duck = rigid(rotation_about((np.pi / 2, 0, 0)) @ rotation_about((0, 0.4, 0)), (0.01, -0.02, 0.03))
-    lying = scenes.studio_views(
-        duck,
-        studio.STUDIO,
-        [pose @ inverse(rigid(side_from_duck[:3, :3].T, (0, 0, 0))) for pose in scenes.rings((20, 45), 16)],
-    )
-    model = turnsight.teach(
-        [studio.views("duck"), [replace(view, pose=view.pose @ inverse(side_from_duck)) for view in lying]]
-    )
-    from_below = look_at(11, 30, 0.45) @ rigid(side_from_duck[:3, :3], (0, 0, 0))
-    for pose in from_below, look_at(100, 30, 0.45) @ rigid(side_from_duck[:3, :3], (0, 0, 0)), look_at(200, 30, 0.45):
+def test_three_resting_sides_join_into_one_frame_and_one_hull():
+    duck, sides, rings = objects.generate("duck"), [studio.views("duck")], scenes.rings((20, 45), 16)
+    turnovers = [rigid(rotation_about((turn, 0, 0)) @ rotation_about((0, 0.4, 0)), 0) for turn in (1.5, -1.5)]
+    for turnover in turnovers:
+        lying = scenes.studio_views(duck, studio.STUDIO, [pose @ turnover for pose in rings])
+        off_centre = rigid(np.eye(3), (0.01, -0.02, 0.03))
+        sides.append([replace(view, pose=pose @ off_centre) for view, pose in zip(lying, rings, strict=True)])
+    model = turnsight.teach(sides)
+    for turnover, azimuth_deg in product([np.eye(4), *turnovers], (11, 100, 200)):
+        pose = look_at(azimuth_deg, 30, 0.45) @ turnover
         studio.assert_pose(classified(model, "duck", pose), pose, 2, 5)
     assert model.mesh.vertices[:, 2].min() == pytest.approx(duck.vertices[:, 2].min(), abs=0.004)
+
+
+def test_poses_that_are_a_little_off_are_refined_against_the_outlines():
+    rng, duck = np.random.default_rng(0), objects.generate("duck")
+    errors = rigid(rotation_about(rng.normal(0, 0.01, (32, 3))), rng.normal(0, 0.002, (32, 3)))
+    views = [replace(view, pose=error @ view.pose) for view, error in zip(studio.views("duck"), errors, strict=True)]
+    sizes = [np.ptp(each.vertices, axis=0)[:2] for each in (turnsight.teach(views).mesh, duck)]
+    assert sizes[0] == pytest.approx(sizes[1], rel=0.03)
+
+
+def test_poses_that_are_right_are_left_alone():
+    shots, _ = prepare_shots(studio.views("duck"), None, silent)
+    np.testing.assert_allclose([shot.pose for shot in shots], [view.pose for view in studio.views("duck")], atol=1e-9)
+
+
+def test_an_object_that_slipped_is_refused_with_its_outlines():
+    slip = rigid(rotation_about((0, 0, 0.5)), (0.02, 0, 0))
+    views = [
+        replace(view, pose=view.pose @ slip) if at % 16 > 7 else view for at, view in enumerate(studio.views("duck"))
+    ]
+    with pytest.raises(Error, match="outlines disagree") as refusal:
+        turnsight.teach(views)
+    assert cv2.imread(re.search(r"see (\S+)\)", str(refusal.value))[1]) is not None
 
 
 def test_a_negative_that_shows_the_object_is_refused():

@@ -6,6 +6,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from turnsight.contact_sheet import write_contact_sheet
 from turnsight.settings import MOST_VIEWS
 from turnsight_imaging.arrays import Image, Mask, Pose
 from turnsight_imaging.camera import Camera, as_camera
@@ -16,9 +17,13 @@ from turnsight_imaging.rigid import inverse
 from turnsight_imaging.segmentation import segment
 from turnsight_imaging.view import View
 from view_bubbles.centring import Shot, shot_from_angles
+from view_bubbles.hull import bounding_sphere
+from view_bubbles.tangency import mend_poses
 
 # An object that covers fewer pixels than this has no look to learn.
 _FEWEST_PIXELS = 30
+# The hull bears a few wrong masks. With more of the outlines' tangents astray than this, the model would be wrong.
+_MOST_ASTRAY = 0.3
 
 
 def prepare_shots(views: Sequence[View], camera: Camera | None, progress: Progress) -> tuple[list[Shot], bool]:
@@ -38,7 +43,19 @@ def prepare_shots(views: Sequence[View], camera: Camera | None, progress: Progre
             raise Error(f"{view.label or f'View {index}'}: {error}") from None
     if any(shot.image.ndim == 3 for shot in shots):
         shots = [replace(shot, image=as_bgr(shot.image)) for shot in shots]
-    return shots, metric
+    return _agreeing(shots) if metric else shots, metric
+
+
+def _agreeing(shots: list[Shot]) -> list[Shot]:
+    """The shots, with their poses refined against their outlines. Those that fit no one object are refused."""
+    shots, astray = mend_poses(shots, *bounding_sphere(shots))
+    if astray > _MOST_ASTRAY:
+        shown = write_contact_sheet([shot.image for shot in shots], [shot.mask for shot in shots])
+        raise Error(
+            f"The object's outlines disagree from view to view (see {shown}): keep it still before a backdrop of "
+            "another colour, and check that each pose is camera from object, in metres."
+        )
+    return shots
 
 
 def _mask(view: View, image: Image) -> Mask:

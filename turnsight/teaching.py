@@ -121,7 +121,7 @@ def _learn(
     name: str, shots: Sequence[Shot], metric: bool, teaching: Teaching, negatives: Sequence[Image], progress: Progress
 ) -> Model:
     views = [centre_view(shot, _SMALL_SIDE_PX) for shot in reporting(shots, "Centring views", progress)]
-    hull = carve(shots, *bounding_sphere(views)) if metric else None
+    hull = carve(shots, *bounding_sphere(shots)) if metric else None
     centre = np.zeros(3) if hull is None else hull.bounds.mean(0)
 
     similarities = track_outwards(views, centre, hull, progress=progress)

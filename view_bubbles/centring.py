@@ -106,14 +106,14 @@ def distant_camera(width: int, height: int) -> Camera:
 def shot_from_angles(image: Image, mask: Mask, azimuth_deg: float, elevation_deg: float) -> Shot:
     """Give a picture that has only angles a pose, in a frame where the object's circle has radius 1."""
     camera = distant_camera(*mask.shape[::-1])
-    aim, radius = _aim(convex_outline(mask), camera)
+    aim, radius = aim_at(convex_outline(mask), camera)
     return Shot(image, mask, camera, rigid(aim, np.zeros(3)) @ look_at(azimuth_deg, elevation_deg, 1 / radius))
 
 
 def centre_view(shot: Shot, side_px: int) -> CentredView:
     """Redraw a shot as a centred view."""
     outline = convex_outline(shot.mask)
-    aim, radius = _aim(outline, shot.camera)
+    aim, radius = aim_at(outline, shot.camera)
     (x, y), radius_px = cv2.minEnclosingCircle(outline)
     height, width = shot.mask.shape
     framing = np.array([x - (width - 1) / 2, y - (height - 1) / 2, radius_px + 0.5]) * 2 / (width + height)
@@ -137,7 +137,7 @@ def convex_outline(mask: Mask) -> Array:
     return np.asarray(cv2.convexHull(np.concatenate(contours))[:, 0].astype(np.float32))
 
 
-def _aim(outline: Array, camera: Camera) -> tuple[Array, float]:
+def aim_at(outline: Array, camera: Camera) -> tuple[Array, float]:
     """The rotation of a camera that faces the outline's middle, and the outline's radius in focal lengths."""
     rays = camera.rays(outline)
     axis = unit(rays.mean(0))

@@ -10,7 +10,7 @@ import numpy as np
 from turnsight_imaging.arrays import Array
 from turnsight_imaging.errors import Error
 from turnsight_imaging.rigid import inverse, spread_out, transform, unit
-from view_bubbles.centring import CentredView, Shot, grid_places
+from view_bubbles.centring import CentredView, Shot, aim_at, convex_outline, grid_places
 from view_bubbles.graphs import resampled
 
 _VOXELS = 56
@@ -80,20 +80,19 @@ class Hull:
         return np.asarray((solid * front + (1 - solid) * rim)[tuple(nearest)])
 
 
-def bounding_sphere(views: Sequence[CentredView]) -> tuple[Array, float]:
-    """The point nearest to the views' axes, and a radius about it that holds the object."""
-    axes = np.array([view.pose[2, :3] for view in views])
-    positions = np.array([view.position for view in views])
+def bounding_sphere(shots: Sequence[Shot]) -> tuple[Array, float]:
+    """The point nearest to the rays through the outlines' middles, and a radius about it that holds the object."""
+    aims, radii = zip(*(aim_at(convex_outline(shot.mask), shot.camera) for shot in shots), strict=True)
+    cameras = inverse(np.array([shot.pose for shot in shots]))
+    axes, positions = (cameras[:, :3, :3] @ np.array(aims))[..., 2], cameras[:, :3, 3]
     across = np.eye(3) - axes[:, :, None] * axes[:, None, :]
     # Parallel axes leave the depth open. The least-norm answer then takes that of the frame's origin.
     centre = np.linalg.lstsq(across.sum(0), (across @ positions[..., None]).sum(0), rcond=1e-3)[0][:, 0]
-    reaches = []
-    for view in views:
-        (place,), (depth,) = view.project(centre[None])
-        if not depth > 0:
-            raise Error(_DISAGREEMENT)
-        reaches.append((1 + np.linalg.norm(place)) * view.radius * depth)
-    return centre, float(np.quantile(reaches, 0.95))
+    depths = np.einsum("vi,vi->v", centre - positions, axes)
+    if not (depths > 0).all():
+        raise Error(_DISAGREEMENT)
+    aside = np.linalg.norm(centre - positions - depths[:, None] * axes, axis=1)
+    return centre, float(np.quantile(radii * depths + aside, 0.95))
 
 
 def carve(shots: Sequence[Shot], centre: Array, radius: float) -> Hull:

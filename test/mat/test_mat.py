@@ -5,15 +5,17 @@ import cv2
 import numpy as np
 import PIL.Image
 import pytest
+import studio
 from click.testing import CliRunner
 from phone import PHONE, film
 from sample_run import CAMERA, run, shots
 
-from turnsight import Error, Recognizer, load
+from turnsight import Error, Recognizer, load, teach
 from turnsight.cli.main import main
 from turnsight.mat import sheet
 from turnsight.mat.locating import Sighting, calibrate, locate
 from turnsight.sim import objects, scenes, textures
+from turnsight.sim.optics import Light
 from turnsight.sources import Reading, read_views
 from turnsight.sources.calibration import read_calibration
 from turnsight.sources.picture_files import read_picture
@@ -104,6 +106,24 @@ def test_black_and_white_parts_are_cut_from_the_black_and_white_mat(tmp_path, ca
     )
     assert "degrees of the turn" in caplog.text
     assert "higher or lower" in caplog.text
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(("name", "grey", "gloss"), [("clamp", 25, 0.1), ("duck", 130, 1.0)], ids=["black", "shiny"])
+def test_a_black_part_and_a_shiny_part_are_taught_and_found(tmp_path, name, grey, gloss):
+    solid = replace(objects.generate(name), texture=textures.plain((grey,) * 3), gloss=gloss)
+    filmed = list(film(solid, [(23 * index, 28 + index) for index in range(32)]))
+    views = read_views(saved(tmp_path, (picture for picture, _ in filmed)), PHONE)
+    solid_from_model = inverse(truth_of(views[0], filmed).pose) @ views[0].pose
+    recognizer, errors = Recognizer([teach(views)], **studio.NARROW), []
+    with studio.stage(solid) as stage:
+        for turn_deg in range(10, 360, 60):
+            place, light = scenes.upright(solid, turn_deg=turn_deg), Light(azimuth_deg=2 * turn_deg)
+            shot = stage.render(studio.CAMERA, look_at(0, 42, 0.5), [place], light, noise=2)
+            truth, found = shot.truths[0].pose @ solid_from_model, recognizer.detect(shot.image, studio.CAMERA)
+            errors += [studio.errors(each.pose, truth) for each in found if each.pose is not None]
+    print(np.round(errors, 1))
+    assert len(errors) >= 5 and (np.median(errors, axis=0) < (2, 10)).all()
 
 
 def test_too_few_views_say_what_to_add(tmp_path, duck):

@@ -3,7 +3,10 @@ from pathlib import Path
 import numpy as np
 import pytest
 import yaml
-from cell_harness import CONTROLLERS, Cell, viewpoint, write_lens
+from camera_driver import Driver
+from cell_harness import CONTROLLERS, Cell, Running, viewpoint, write_lens
+from phone import PHONE, film
+from rclpy.action import ActionClient
 from std_srvs.srv import Trigger
 from turnsight.action import MoveCamera, Sample
 from turnsight.srv import ArrangeScene
@@ -95,6 +98,23 @@ def test_passive_mode_keeps_each_new_still_view_and_names_what_is_missing(ros, t
     assert running.feedback[-1].stage == "Missing azimuths at 30 degrees up: 0 90"
     assert ros.call(Trigger, "finish_sampling").success
     assert [round(shot.read().azimuth_deg) for shot in shots_in(Path(running.result().scenes[0]))] == [270, 180]
+
+
+@pytest.mark.slow
+def test_passive_mode_takes_its_poses_from_the_mat_with_no_robot(ros, tmp_path):
+    start_sampler(ros, tmp_path, passive=True, mat_bar_mm=150.0, turns=14, elevations_deg=[45.0], aim_height_m=0.02)
+    driver, sampler = Driver(ros), ActionClient(ros.node, Sample, "sample")
+    running = Running(ros, sampler, Sample.Goal(folder=str(tmp_path / "scene")))
+
+    def show_until(picture, wanted):
+        ros.until(lambda: running.feedback and wanted(running.feedback[-1]), lambda: driver.send(picture, PHONE))
+
+    filmed = list(film(generate("duck"), [(360 * turn / 14, 45) for turn in range(14)]))
+    show_until(0 * filmed[0][0], lambda step: "out of sight" in step.stage)
+    for count, (picture, _) in enumerate(filmed, 1):
+        show_until(picture, lambda step, count=count: step.done == count)
+    views = read_views(running.result().scenes[0])
+    assert [view.mask.sum() for view in views] == pytest.approx([truth.mask.sum() for _, truth in filmed], rel=0.06)
 
 
 @pytest.mark.slow

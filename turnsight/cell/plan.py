@@ -120,6 +120,11 @@ class Coverage:
         nearest = (direction(*self._wanted_deg.T) @ self._seen.T).max(axis=1, initial=-1)
         return np.asarray(self._wanted_deg[nearest < self._covered_above])
 
+    @property
+    def done(self) -> int:
+        """How many of the `total` wanted directions have a view."""
+        return self.total - len(self.missing_deg())
+
     def describe(self) -> str:
         """The missing azimuths at each elevation, in words."""
         missing = self.missing_deg()

@@ -60,12 +60,13 @@ class ObjectRecording:
         path, store = Path(folder).expanduser(), Path(settings.empty_cell).expanduser()
         if not path.is_absolute() or (path.exists() and listing(path)):
             raise Error(f"{folder!r} is not the absolute path of a new or empty folder: give one.")
-        recordings = [] if settings.plain_backdrop or not store.is_dir() else [*filter(bop.is_scene, listing(store))]
-        if not recordings and not settings.plain_backdrop:
+        needs_empty_cell = not (settings.plain_backdrop or settings.mat_bar_mm)
+        recordings = [*filter(bop.is_scene, listing(store))] if needs_empty_cell and store.is_dir() else []
+        if needs_empty_cell and not recordings:
             raise NoEmptyCell(f"The empty cell has not been recorded: {_RECORD_IT}.")
         self._empties = bop.shots_in(recordings[-1]) if recordings else []
         self._places = np.array([_place(shot.camera, shot.pose) for shot in self._empties])
-        self._scene, self._checks = bop.SceneWriter(path), bop.SceneWriter(path / "checks")
+        self._scene, self._checks = bop.SceneWriter(path, settings.mat_bar_mm or None), bop.SceneWriter(path / "checks")
 
     @property
     def count(self) -> int:

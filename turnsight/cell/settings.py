@@ -57,10 +57,13 @@ class Sampling(Settings):
     empty_cell: str = setting(str, "~/.turnsight/empty_cell", "The folder for recordings of the empty cell.")
     plain_backdrop: bool = setting(bool, False, "The object stands before a plain backdrop: no empty cell is needed.")
     passive: bool = setting(bool, False, "Move nothing. Keep each new, still view while someone else does.")
+    mat_bar_mm: float = setting(float, 0.0, "Take poses from the mat, whose bar is this long. 0: from TF.", 0, 1500)
 
     def __post_init__(self) -> None:
         super().__post_init__()
         if not self.elevations_deg or not all(isinstance(up, Real) and abs(up) < 90 for up in self.elevations_deg):
             raise Error(f"elevations_deg is {list(self.elevations_deg)}: give one or more angles between -90 and 90.")
+        if self.mat_bar_mm and not self.passive:
+            raise Error("Only passive mode takes its poses from the mat: set passive, or set mat_bar_mm to 0.")
         if not all(isinstance(focal, Real) and focal > 0 for focal in self.focal_lengths_px):
             raise Error(f"focal_lengths_px is {list(self.focal_lengths_px)}: give positive numbers, or none.")

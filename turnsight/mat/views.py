@@ -1,7 +1,6 @@
 """Views of an object on the mat, from photographs or video: sharp, with no hand in them, and in metres."""
 
 import logging
-import tempfile
 from collections.abc import Iterator
 from dataclasses import replace
 from itertools import islice
@@ -10,6 +9,7 @@ from pathlib import Path
 import cv2
 import numpy as np
 
+from turnsight.contact_sheet import write_contact_sheet
 from turnsight.mat import sheet
 from turnsight.mat.cutting import Cut, cut_from_mat
 from turnsight.mat.locating import Calibration, Sighting, calibrate, locate, sight
@@ -17,12 +17,11 @@ from turnsight.sources.calibration import camera_resized
 from turnsight.sources.files import naming
 from turnsight.sources.frame import Reading
 from turnsight.sources.frames import read_frames
-from turnsight.sources.picture_files import write_picture
 from turnsight_imaging.arrays import Array, Image
 from turnsight_imaging.camera import Camera
 from turnsight_imaging.consensus import Sight, common_volume
 from turnsight_imaging.errors import Error
-from turnsight_imaging.pictures import as_bgr, as_grey
+from turnsight_imaging.pictures import as_grey
 from turnsight_imaging.progress import Progress, reporting, silent
 from turnsight_imaging.rigid import rigid, viewpoint
 from turnsight_imaging.segmentation import window_around, working_copy
@@ -145,23 +144,12 @@ def _agreeing(views: list[View], cuts: list[Cut]) -> tuple[list[View], Array]:
         elif ((cut.mask | cut.hidden) & ~outer).sum() <= _MOST_STRAY * outer.sum():  # Otherwise, a hand.
             kept.append(replace(view, mask=(cut.mask & outer) | inner))
     if doubted > len(views) / 4 or len(kept) < 0.6 * len(views):
+        shown = write_contact_sheet([view.image for view in views], [cut.mask for cut in cuts])
         raise Error(
-            f"The object's outlines disagree from view to view (see {_contact_sheet(views, cuts)}): "
+            f"The object's outlines disagree from view to view (see {shown}): "
             "use a plain table of another colour, look down on it more steeply, and keep it still on the mat."
         )
     return kept, points
-
-
-def _contact_sheet(views: list[View], cuts: list[Cut]) -> Path:
-    """Save some of the views with their outlines, where they outlast the program."""
-    tiles = []
-    for index in np.linspace(0, len(views) - 1, 12).astype(int):
-        tile = as_bgr(views[index].image).copy()
-        tile[cv2.morphologyEx(cuts[index].mask.view(np.uint8), cv2.MORPH_GRADIENT, np.ones((5, 5))) > 0] = 255, 0, 255
-        tiles.append(cv2.resize(tile, (480, 480 * tile.shape[0] // tile.shape[1]), interpolation=cv2.INTER_AREA))
-    path = Path(tempfile.mkdtemp(prefix="turnsight-"), "outlines.jpg")
-    write_picture(path, np.vstack([np.hstack(tiles[start : start + 4]) for start in (0, 4, 8)]))
-    return path
 
 
 def _check_count(views: list[View]) -> None:

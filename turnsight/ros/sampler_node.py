@@ -16,6 +16,8 @@ from turnsight.action import MoveCamera, Sample
 from turnsight.cell.plan import Abilities, Coverage, Station, is_in_view, mat_stations, stations
 from turnsight.cell.recording import EmptyRecording, NoEmptyCell, ObjectRecording
 from turnsight.cell.settings import Sampling
+from turnsight.mat.locating import locate, sight
+from turnsight.mat.sheet import BAR_MM
 from turnsight.msg import CellState
 from turnsight.ros.camera_control_node import LATCHED
 from turnsight.ros.camera_feed import CameraFeed
@@ -28,8 +30,8 @@ from turnsight.sources.messages import NS_PER_S, stamp_ns
 from turnsight_imaging.camera import Camera
 from turnsight_imaging.view import View
 
-# Entries of a pose that differ by less than this count as still: 0.3 mm, or 0.02 degrees.
-_STILL = 3e-4
+# Entries of a pose that differ by less than this count as still: 0.3 mm, or 0.02 degrees. The mat's poses are noisier.
+_STILL, _STILL_ON_MAT = 3e-4, 5e-3
 
 
 class SamplerNode(Node):
@@ -140,18 +142,19 @@ class SamplerNode(Node):
     async def _watch(self) -> AsyncIterator[tuple[View, int, bool]]:
         """Yield each view that is still and new, until none is missing or the user says so."""
         coverage, (_, stamp) = Coverage(self._settings), await self._first_view()
-        anchor, anchor_ns = np.zeros((4, 4)), 0
-        self._server.report(stage=coverage.describe(), done=0, total=coverage.total)
-        while len(coverage.missing_deg()) and not self._finished:
+        anchor, anchor_ns, still = np.zeros((4, 4)), 0, _STILL_ON_MAT if self._settings.mat_bar_mm else _STILL
+        while coverage.done < coverage.total and not self._finished:
             view, stamp = await self._view_after(stamp)
-            assert view.pose is not None
-            if np.abs(view.pose - anchor).max() > _STILL:
+            if view.pose is None:
+                hint = "The mat is out of sight, or blurred: bring all of it into view."
+                self._server.report(stage=hint, done=coverage.done, total=coverage.total)
+                continue
+            if np.abs(view.pose - anchor).max() > still:
                 anchor, anchor_ns = view.pose, stamp
             is_still = stamp - anchor_ns > self._settings.settle_s * NS_PER_S
             if is_still and self._shows_object(view) and coverage.add(view.pose):
                 yield view, stamp, False
-                done = coverage.total - len(coverage.missing_deg())
-                self._server.report(stage=coverage.describe(), done=done, total=coverage.total)
+            self._server.report(stage=coverage.describe(), done=coverage.done, total=coverage.total)
 
     def _shows_object(self, view: View) -> bool:
         assert isinstance(view.camera, Camera) and view.pose is not None
@@ -181,8 +184,11 @@ class SamplerNode(Node):
             shot = self._feed.decode(message)
         if shot.camera is None:
             raise Refusal("NO_CALIBRATION", shot.no_camera_reason)
-        with refusing("NO_TRANSFORM"):
-            pose = self._tf.lookup(shot.header.frame_id, self._settings.object_frame, shot.stamp_ns, 1.0)
+        if bar_mm := self._settings.mat_bar_mm:
+            pose = locate(sighting, shot.camera, bar_mm / BAR_MM) if (sighting := sight(shot.image)) else None
+        else:
+            with refusing("NO_TRANSFORM"):
+                pose = self._tf.lookup(shot.header.frame_id, self._settings.object_frame, shot.stamp_ns, 1.0)
         return View(shot.image, camera=shot.camera, pose=pose, table_z_m=0.0), shot.stamp_ns
 
 

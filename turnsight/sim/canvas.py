@@ -35,7 +35,7 @@ def prepare(spec: Any, backdrop: Colour, reach_m: float) -> None:
     spec.visual.headlight.active = 0
     spec.visual.quality.offsamples, spec.visual.quality.shadowsize = 4, 2048
     spec.stat.extent, spec.visual.map.shadowclip = reach_m, 1
-    spec.worldbody.add_light(type=mujoco.mjtLightType.mjLIGHT_DIRECTIONAL, specular=(0.1, 0.1, 0.1))
+    spec.worldbody.add_light(type=mujoco.mjtLightType.mjLIGHT_DIRECTIONAL, specular=(1, 1, 1))
     # A shadow takes away all of its light, the ambient part too, so the room's light is a second one.
     spec.worldbody.add_light(type=mujoco.mjtLightType.mjLIGHT_DIRECTIONAL, specular=(0, 0, 0), castshadow=False)
     rgb = np.divide(backdrop[::-1], 255)
@@ -49,7 +49,7 @@ def add_solid(spec: Any, body: Any, solid: Solid) -> Any:
     height, width = solid.texture.shape[:2]
     texture = spec.add_texture(name=name, type=mujoco.mjtTexture.mjTEXTURE_2D, width=width, height=height, nchannel=3)
     texture.data = cv2.cvtColor(solid.texture, cv2.COLOR_BGR2RGB).tobytes()
-    spec.add_material(name=name, specular=0.3).textures[mujoco.mjtTextureRole.mjTEXROLE_RGB] = name
+    spec.add_material(name=name, specular=solid.gloss).textures[mujoco.mjtTextureRole.mjTEXROLE_RGB] = name
     spec.add_mesh(
         name=name,
         uservert=solid.vertices[solid.faces].ravel(),

@@ -25,6 +25,7 @@ class Solid:
         uv: (F, 3, 2) each corner's place in the texture, from (0, 0) at its top left to (1, 1).
         texture: A BGR picture.
         symmetries: The true ones, for scoring.
+        gloss: How strongly it mirrors the lamp, from 0 for chalk to 1 for polished metal.
     """
 
     name: str
@@ -33,6 +34,7 @@ class Solid:
     uv: Array
     texture: Image
     symmetries: Symmetries = field(default_factory=Symmetries)
+    gloss: float = 0.03
 
     @cached_property
     def normals(self) -> Array:

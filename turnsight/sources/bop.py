@@ -71,6 +71,7 @@ class CameraEntry(NamedTuple):
     stamp: float
     empty_path: Path | None
     table_z_m: float | None
+    bar_mm: float | None
 
 
 def _read_cameras(scene: Path) -> dict[int, CameraEntry]:
@@ -82,6 +83,7 @@ def _read_cameras(scene: Path) -> dict[int, CameraEntry]:
                 float(entry.get("stamp", key / STILLS_PER_SECOND)),
                 scene / entry[EMPTY] if EMPTY in entry else None,
                 float(entry["table_z"]) / 1000 if "table_z" in entry else None,
+                float(entry["bar_mm"]) if "bar_mm" in entry else None,
             )
             for key, entry in entries.items()
         }
@@ -159,8 +161,9 @@ class SceneWriter:
     A folder that already holds a scene is continued.
     """
 
-    def __init__(self, folder: Path | str) -> None:
-        self.folder = Path(folder)
+    def __init__(self, folder: Path | str, bar_mm: float | None = None) -> None:
+        """`bar_mm` says that the object stands on the printed mat, whose scale bar is so long."""
+        self.folder, self._bar_mm = Path(folder), bar_mm
         self._poses = read_entries(self.folder / POSES) if (self.folder / POSES).exists() else {}
         self._cameras = read_entries(self.folder / CAMERAS) if self._poses else {}
 
@@ -184,7 +187,7 @@ class SceneWriter:
         mask_path = self.folder / "mask" / f"{key:06d}_000000.png"
         if view.mask is not None:
             write_picture(mask_path, view.mask.astype(np.uint8) * 255)
-        extras = {"cam_dist": camera.distortion.tolist() or None, EMPTY: empty, "stamp": stamp}
+        extras = {"cam_dist": camera.distortion.tolist() or None, EMPTY: empty, "stamp": stamp, "bar_mm": self._bar_mm}
         extras["table_z"] = view.table_z_m and 1000 * view.table_z_m
         self._cameras[key] = {"cam_K": camera.matrix.ravel().tolist()}
         self._cameras[key] |= {name: value for name, value in extras.items() if value is not None}

@@ -45,11 +45,11 @@ def read_views(
         if path.suffix.lower() in mesh.MESH_SUFFIXES and path.is_file():
             return mesh.mesh_views(path, progress)
         if is_taken_on_mat(path, reading):
-            from turnsight.mat.views import mat_views
-
-            return mat_views(path, camera, reading, progress)
+            return _mat_views(path, camera, reading, progress)
         unread = _unread_views(path, reading, progress)
         check_view_count(len(unread))
+        if isinstance(first := next(iter(unread), None), bop.Shot) and first.entry.bar_mm:
+            return _mat_views(path, first.camera, replace(reading, bar_mm=first.entry.bar_mm), progress)
         views = [_shrunk(_calibrated(each.read(), camera)) for each in reporting(unread, "Reading views", progress)]
         return _at_one_size(_separated(views, unread, path, reading, progress))
 
@@ -62,6 +62,12 @@ def is_taken_on_mat(path: Path, reading: Reading) -> bool:
     from turnsight.mat.views import shows_mat
 
     return shows_mat(path, reading)
+
+
+def _mat_views(path: Path, camera: Camera | None, reading: Reading, progress: Progress) -> list[View]:
+    from turnsight.mat.views import mat_views  # only the mat needs its libraries
+
+    return mat_views(path, camera, reading, progress)
 
 
 class _Unread(Protocol):
