@@ -102,7 +102,7 @@ def test_passive_mode_keeps_each_new_still_view_and_names_what_is_missing(ros, t
 
 @pytest.mark.slow
 def test_passive_mode_takes_its_poses_from_the_mat_with_no_robot(ros, tmp_path):
-    start_sampler(ros, tmp_path, passive=True, mat_bar_mm=150.0, turns=14, elevations_deg=[45.0], aim_height_m=0.02)
+    start_sampler(ros, tmp_path, passive=True, mat_bar_mm=150.0, turns=36, elevations_deg=[45.0], aim_height_m=0.02)
     driver, sampler = Driver(ros), ActionClient(ros.node, Sample, "sample")
     running = Running(ros, sampler, Sample.Goal(folder=str(tmp_path / "scene")))
 
@@ -111,8 +111,9 @@ def test_passive_mode_takes_its_poses_from_the_mat_with_no_robot(ros, tmp_path):
 
     filmed = list(film(generate("duck"), [(360 * turn / 14, 45) for turn in range(14)]))
     show_until(0 * filmed[0][0], lambda step: "out of sight" in step.stage)
-    for count, (picture, _) in enumerate(filmed, 1):
-        show_until(picture, lambda step, count=count: step.done == count)
+    for picture, _ in filmed:
+        show_until(picture, lambda step, before=running.feedback[-1].done: step.done > before)
+    assert "Missing azimuths" in running.feedback[-1].stage and ros.call(Trigger, "finish_sampling").success
     views = read_views(running.result().scenes[0])
     assert [view.mask.sum() for view in views] == pytest.approx([truth.mask.sum() for _, truth in filmed], rel=0.06)
 

@@ -18,6 +18,7 @@ _ALIKE = 0.2  # Colours within this share of the paper's brightness may be one s
 _THRESHOLD = 10  # The contrasts below are scaled so that the background stays under this.
 _REACH_M, _HEIGHT_M = 0.09, 0.25  # The object is taken to stand in a cylinder of this radius and height.
 _PALE_OBJECT = 0.3  # An object counts as pale if this share of it could pass for paper.
+_BANDS, _LEAST_TABLE = 12, 0.05  # The table is judged in bands of rows, if it fills this share of them.
 _SQUARE = np.ones((3, 3), np.uint8)
 
 
@@ -48,10 +49,17 @@ def cut_from_mat(picture: Image, camera: Camera, pose: Pose, scale: float) -> Cu
     hidden = on_print & (contrast > _THRESHOLD)
 
     column, margin = _column_seen(picture.shape[1::-1], camera, pose, scale), on_paper & ~on_print
-    contrast[column & ~on_print] = _against_table(picture, column & ~on_print, ~column & ~on_paper)
+    asked, table, band_px = column & ~on_print, ~column & ~on_paper, len(picture) // _BANDS + 1
+    for top in range(0, len(picture), band_px):
+        # The rows beside it tell what is behind the object. A grey wall farther up must not hide a grey part.
+        band, beside = np.s_[top : top + band_px], np.s_[max(top - band_px // 4, 0) : top + band_px + band_px // 4]
+        if asked[band].any():
+            colours = picture[beside][table[beside]] if table[beside].mean() > _LEAST_TABLE else picture[table]
+            contrast[band][asked[band]] = _against_table(picture[band][asked[band]], colours[::5])
     contrast[~column | (margin & pale)] = 0
     if (hidden & pale).sum() > _PALE_OBJECT * hidden.sum():  # It can't be told from the paper's margin.
-        contrast[margin & pale & _closed(contrast > 2 * _THRESHOLD, 8 * square_px)] = 3 * _THRESHOLD
+        as_dark = brightness < np.quantile(brightness[hidden & pale], 0.95) + _ALIKE / 2
+        contrast[margin & pale & as_dark & _closed(contrast > 2 * _THRESHOLD, 8 * square_px)] = 3 * _THRESHOLD
     mask = cut_out(contrast.clip(0, 255).astype(np.uint8), _THRESHOLD)
     if mask.any():
         window = window_around(mask, round(3 * square_px))
@@ -110,13 +118,12 @@ def _column_seen(size: tuple[int, ...], camera: Camera, pose: Pose, scale: float
     return column.view(bool)
 
 
-def _against_table(picture: Image, asked: Mask, table: Mask) -> Array:
-    """How far the asked pixels' colours are from all that the table has, in the light or in a shadow."""
+def _against_table(asked: Array, colours: Array) -> Array:
+    """How far the asked colours (N, 3) are from all the table's, in the light or in a shadow."""
     from scipy.ndimage import distance_transform_edt
 
-    colours = picture[::3, ::3][table[::3, ::3]]
     counts = np.zeros((32, 32, 32), int)
     for shade in 1.0, 0.85, 0.7, 0.55:
         np.add.at(counts, tuple((colours * shade / 8).astype(int).T), 1)
     distances = 8 * distance_transform_edt(counts <= 3e-4 * len(colours))
-    return np.asarray(distances[tuple((picture[asked] >> 3).T)])
+    return np.asarray(distances[tuple((asked >> 3).T)])
