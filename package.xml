@@ -1,7 +1,7 @@
 <?xml version="1.0"?>
 <package format="3">
   <name>turnsight</name>
-  <version>0.1.0</version>
+  <version>0.2.0</version>
   <description>Show a robot an object once, then find it and its metric pose with one camera, on a CPU.</description>
   <maintainer email="maintainers@turnsight.example">The Turnsight maintainers</maintainer>
   <license>Apache-2.0</license>

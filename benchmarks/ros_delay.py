@@ -16,40 +16,16 @@ from pathlib import Path
 
 import click
 import numpy as np
+from known_objects import sway, teach_missing
 
 import turnsight
 import turnsight.ros
 from turnsight.ros import conversions
 from turnsight.ros.running import make_room_for_images, node_command
-from turnsight.sim import objects, scenes, textures
-from turnsight.sim.render import Renderer
 from turnsight.sources.messages import stamp_ns
-from turnsight_imaging.rigid import look_at
 
 RATE_HZ = 30
-TAUGHT = (*objects.PRINTED, "bracket", "clamp")
-SHOWN = ("carton", "duck", "mug")
 WARM_UP_S = 10
-
-
-def teach_missing(folder):
-    folder.mkdir(parents=True, exist_ok=True)
-    for name in TAUGHT:
-        if not (folder / f"{name}.turnsight").exists():
-            views = scenes.studio_views(objects.generate(name), turnsight.Camera.centred(800, 320, 240), scenes.rings())
-            turnsight.teach(views, name=name).save(folder / f"{name}.turnsight")
-
-
-def film(camera):
-    """Two seconds of a camera that sways at up to 30° a second, as messages that join into a loop."""
-    solids = [objects.generate(name) for name in SHOWN]
-    places = [scenes.upright(solid, 0, y, 30) for solid, y in zip(solids, (-0.14, 0, 0.14), strict=True)]
-    swing = 10 * np.sin(np.linspace(0, 2 * np.pi, 2 * RATE_HZ, endpoint=False))
-    with Renderer(solids, table=textures.mottled((120, 160, 190), np.random.default_rng(0), grain=8)) as renderer:
-        shots = (
-            renderer.render(camera, look_at(turn, 35, 0.6), places, noise=2, seed=n) for n, turn in enumerate(swing)
-        )
-        return [conversions.to_image(conversions.to_header(0, ""), shot.image) for shot in shots]
 
 
 def measure(camera, frames, seconds):
@@ -107,7 +83,7 @@ def measure(camera, frames, seconds):
 def main(models, size, seconds):
     teach_missing(models)
     camera = turnsight.Camera.centred(size[1] * 5 / 3, *size)
-    frames = film(camera)
+    frames = [conversions.to_image(conversions.to_header(0, ""), each) for each in sway(camera, 2 * RATE_HZ)]
     os.environ.update(ROS_AUTOMATIC_DISCOVERY_RANGE="LOCALHOST", ROS_DOMAIN_ID="97")
     nodes = [subprocess.Popen(node_command(name, {"models": models})) for name in ("recognizer", "pose")]
     try:

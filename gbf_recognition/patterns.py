@@ -5,7 +5,7 @@ circle around the object in pixels, and its clockwise turn in radians.
 """
 
 from collections.abc import Sequence
-from functools import cache
+from functools import cache, lru_cache
 
 import cv2
 import numpy as np
@@ -86,15 +86,20 @@ def vary(
 def rolled(patterns: Array, roll: float, harmonics: Sequence[int] = ()) -> Array:
     """The patterns that the same objects would give if turned clockwise by `roll` radians."""
     count, cells, _, channels = patterns.shape
-    turn = cv2.getRotationMatrix2D(((cells - 1) / 2,) * 2, -np.degrees(roll), 1)
-    impulses = np.eye(cells * cells, dtype=np.float32).reshape(-1, cells, cells)
-    flags = {"flags": cv2.INTER_CUBIC, "borderMode": cv2.BORDER_REPLICATE}
-    mixing = np.array([cv2.warpAffine(each, turn, (cells, cells), **flags).ravel() for each in impulses]).T
     spin = np.eye(channels, dtype=np.float32)
     for pair, harmonic in enumerate(harmonics):
         cos, sin = np.cos(harmonic * roll), np.sin(harmonic * roll)
         spin[2 * pair : 2 * pair + 2, 2 * pair : 2 * pair + 2] = [[cos, sin], [-sin, cos]]
-    return np.asarray(mixing @ patterns.reshape(count, -1, channels) @ spin).reshape(patterns.shape)
+    return np.asarray(_mixing(cells, roll) @ patterns.reshape(count, -1, channels) @ spin).reshape(patterns.shape)
+
+
+@lru_cache(maxsize=64)
+def _mixing(cells: int, roll: float) -> Array:
+    """(cells², cells²): what turns a square grid."""
+    turn = cv2.getRotationMatrix2D(((cells - 1) / 2,) * 2, -np.degrees(roll), 1)
+    impulses = np.eye(cells * cells, dtype=np.float32).reshape(-1, cells, cells)
+    flags = {"flags": cv2.INTER_CUBIC, "borderMode": cv2.BORDER_REPLICATE}
+    return np.array([cv2.warpAffine(each, turn, (cells, cells), **flags).ravel() for each in impulses]).T
 
 
 def _pixels(windows: Array, filter_: Filter) -> Array:

@@ -34,7 +34,7 @@ _CROWDING = 8
 # An object's tones are sought under a Gaussian whose σ is this share of the window.
 _TONE_REACH = 0.24
 # A merged centre is the mean of about this many.
-_MERGED_FROM = 8
+_MERGED_FROM = 4
 # Windows are scored in batches of this size, which stay in the processor's cache.
 _BATCH = 512
 

@@ -47,15 +47,12 @@ class Scanner:
 
         templates, merged, self._sieves = [], [], []
         for operator in operators:
-            upright = np.concatenate([operator.patterns, operator.covers[..., None]], -1, dtype=np.float32)
-            centres = np.concatenate([rolled(upright, roll, self._filter.harmonics) for roll in rolls])
-            templates.append(make_templates(centres, self._filter, background))
-            sieve = make_sieve(templates[-1], centres, self._filter, background, _RANK)
+            centres, own = _at_every_roll(operator, rolls, is_full_turn=max_roll >= np.pi)
+            templates.append(own)
+            sieve = make_sieve(own, centres, self._filter, background, _RANK)
             self._sieves.append(sieve.over_quarters(self._filter.cells))
             merged.append(merge_centres(centres, background, len(operators), len(self._owners)))
-        self._templates = Templates(
-            *map(np.concatenate, zip(*(vars(each).values() for each in templates), strict=True))
-        )
+        self._templates = Templates.joined(templates)
         self._places = PlaceFinder(merged, np.array([own_tones(each) for each in operators]), self._filter, background)
 
     def scan(
@@ -125,6 +122,18 @@ def _rolls(max_roll: float) -> Array:
     count = max(math.ceil(2 * max_roll / ROLL_STEP - 1e-6), 1)
     rolls = (2 * (np.arange(count) + 0.5) / count - 1) * max_roll
     return np.asarray(rolls - rolls[count // 2] * (max_roll >= np.pi))
+
+
+def _at_every_roll(operator: Operator, rolls: Array, is_full_turn: bool) -> tuple[Array, Templates]:
+    """An operator's centres with their covers, and their templates. Half of a full turn gives the rest."""
+    upright = np.concatenate([operator.patterns, operator.covers[..., None]], -1, dtype=np.float32)
+    worked_out = rolls[: len(rolls) // 2] if is_full_turn else rolls
+    centres = np.concatenate([rolled(upright, roll, operator.filter.harmonics) for roll in worked_out])
+    templates = make_templates(centres, operator.filter, operator.background)
+    if not is_full_turn:
+        return centres, templates
+    both = Templates.joined([templates, templates.half_turned(operator.filter.cells)])
+    return np.concatenate([centres, centres[:, ::-1, ::-1]]), both
 
 
 def _leaders(scores: Array, count: int) -> Array:

@@ -5,6 +5,7 @@ distance between the edges on the object, once each cell carries their squared l
 object's tones, once each cell carries those.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -48,6 +49,16 @@ class Templates:
         """(N, K, W): the scores of N groups of windows (N, W, D), each for its own centres (N, K)."""
         products = self.entries[centres].astype(np.float32) @ windows.swapaxes(1, 2)
         return np.asarray(products * self.scales[centres, None] + self.biases[centres, None])
+
+    def half_turned(self, cells: int) -> "Templates":
+        """The same, upside down. Edges have no sign, and clutter is alike either way up, so only the cells move."""
+        flipped = self.entries.reshape(len(self.entries), cells * cells, -1)[:, ::-1]
+        return Templates(flipped.reshape(self.entries.shape), self.scales, self.biases)
+
+    @classmethod
+    def joined(cls, parts: Sequence["Templates"]) -> "Templates":
+        """Several sets, one after another."""
+        return cls(*map(np.concatenate, zip(*(vars(each).values() for each in parts), strict=True)))
 
 
 def extended(cells: Array, filter_: Filter, odds: Array | float = 0.0) -> Array:

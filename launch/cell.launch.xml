@@ -12,7 +12,7 @@
   <arg name="cell_params" default="$(find-pkg-share turnsight)/config/cell.yaml" description="The cell's parameters"/>
   <arg name="params" default="$(find-pkg-share turnsight)/config/recognition.yaml" description="Those of recognition"/>
 
-  <group unless="$(equals '$(var urdf)' '')">
+  <group unless="$(equals /$(var urdf) /)">
     <node pkg="robot_state_publisher" exec="robot_state_publisher" namespace="$(var namespace)" output="screen">
       <param name="use_sim_time" value="$(var use_sim_time)"/>
       <param name="robot_description" value="$(file-content $(var urdf))" type="str"/>

@@ -2,6 +2,7 @@ import io
 import json
 import zipfile
 from dataclasses import astuple, replace
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -30,6 +31,16 @@ def rewritten(path, member, change):
 def as_npy(array):
     np.save(buffer := io.BytesIO(), array)
     return buffer.getvalue()
+
+
+def test_a_model_that_the_first_release_saved_opens_whole(tmp_path):
+    released = Path(__file__).with_name("duck-0.1.0.turnsight")
+    model = turnsight.load(released)
+    view = studio.views("duck")[model.cover.chosen[0]]
+    studio.assert_pose(Recognizer([model]).detect(view.image, view.camera)[0], view.pose, 2, 10)
+    model.save(tmp_path / "again.turnsight")
+    with zipfile.ZipFile(released) as old, zipfile.ZipFile(tmp_path / "again.turnsight") as new:
+        assert all(old.read(name) == new.read(name) for name in old.namelist())
 
 
 @pytest.mark.parametrize("taught", [studio.model, studio.ring_model])

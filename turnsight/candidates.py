@@ -73,14 +73,13 @@ class Proposer:
         self._models, self._max_roll = list(models), float(np.radians(max_roll_deg))
         # Once it has freed a block this large, glibc keeps the frames' temporaries, and spares a tenth of the time.
         np.empty(_KEPT_BYTES, np.uint8)
-        # False candidates land on any view, so every frame would otherwise build a few graphs.
-        for model in models:
-            levels = (COARSE, MEDIUM, FINE) if model.view_count <= _FEW_VIEWS else (COARSE,)
-            for view, level in product(range(model.view_count), levels):
-                bubble(model.bubbles, view, level).jets(0)
+        self._frames = 0
 
     def propose(self, scene: Scene, search: Search, each: int) -> list[Candidate]:
         """The candidates in a scene, with at least `each` for every model."""
+        self._frames += 1
+        if self._frames == 2:
+            self._build_graphs()
         radii_px = (
             search.min_size_px * _SLIMMEST / 2,
             (search.max_size_px or max(scene.width, scene.height)) * _SQUAREST / 2,
@@ -90,6 +89,13 @@ class Proposer:
             for peak in scanner.scan(scene.picture if filter_.colour else scene.grey, *radii_px, _FEWEST_PEAKS, each):
                 candidates.append(Candidate(models[peak.operator], models[peak.operator].finders[filter_.name], peak))
         return candidates
+
+    def _build_graphs(self) -> None:
+        """False candidates land on any view, so every frame would build a few. A lone picture needn't wait for all."""
+        for model in self._models:
+            levels = (COARSE, MEDIUM, FINE) if model.view_count <= _FEW_VIEWS else (COARSE,)
+            for view, level in product(range(model.view_count), levels):
+                bubble(model.bubbles, view, level).jets(0)
 
     @cached_property
     def _colour_scans(self) -> list[tuple[Filter, list[Model], Scanner]]:

@@ -59,8 +59,9 @@ def test_grasps_avoid_the_table_and_neighbours_outlast_the_view_and_end_with_dou
     ros.until(lambda: arrays and len(arrays[-1].poses) == len(poses), lambda: camera.shows([(0, 0)]))
     assert 1 not in closing_axes(camera.shows([(0, 0), (0, 0.05)])[0])
 
-    assert ros.call(ReleaseObject, "release_object", id=1).success
+    # Only now can no repeat of the last frame be on its way, which would bring the neighbour back.
     camera.shows([], LOOKING_AWAY)
+    assert ros.call(ReleaseObject, "release_object", id=1).success
     (remembered,) = camera.shows([], LOOKING_AWAY)
     assert (remembered.age_s, remembered.grasps) == (pytest.approx(2), alone.grasps)
     assert not camera.shows([], unsure=True)[0].grasps

@@ -1,5 +1,6 @@
 """Running a node: its process, its clean end, and work that must not hold up its executor."""
 
+import faulthandler
 import gc
 import json
 import math
@@ -30,7 +31,7 @@ Result = TypeVar("Result")
 
 _PROFILE_VARIABLES = ("FASTDDS_DEFAULT_PROFILES_FILE", "FASTRTPS_DEFAULT_PROFILES_FILE")
 _STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM)
-_POLL_S = 0.05
+_POLL_S, _LONGEST_END_S = 0.05, 60
 _ACCEPT_WAIT_S, _CANCEL_WAIT_S = 60.0, 2.0
 
 
@@ -60,6 +61,8 @@ def run(make_node: Callable[[], Node], sends_images: bool = False) -> None:
         # On Ctrl-C, `ros2 launch` repeats the signal, which would kill an interpreter that is already exiting.
         for number in _STOP_SIGNALS:
             signal.signal(number, signal.SIG_IGN)
+        # A node that is stuck says where, and ends with status 1, rather than outlive its cell.
+        faulthandler.dump_traceback_later(_LONGEST_END_S, exit=True)
         if node is not None:
             node.destroy_node()
             rclpy.shutdown()  # after a failed constructor, this would call the half-made node's destroy_node

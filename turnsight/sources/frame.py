@@ -5,12 +5,11 @@ from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
-from turnsight.settings import Settings, setting
+from turnsight.settings import MOST_VIEWS, Settings, setting
 from turnsight_imaging.arrays import Image
 from turnsight_imaging.camera import Camera
 from turnsight_imaging.errors import Error
 
-MAX_VIEWS = 20_000
 STILLS_PER_SECOND = 30.0
 """The rate at which pictures with no time of their own are stamped."""
 
@@ -86,5 +85,5 @@ class Reading(Settings):
 
 def check_view_count(count: int) -> None:
     """Refuse a source past the limit, before its pictures are read."""
-    if count > MAX_VIEWS:
-        raise Error(f"There are {count} views, past the limit of {MAX_VIEWS}: teach from a part of them.")
+    if count > MOST_VIEWS:
+        raise Error(f"There are {count} views, past the limit of {MOST_VIEWS}: teach from a part of them.")
