@@ -11,6 +11,8 @@ _REACH, _ZOOM = 0.45, 0.3
 _MOST_HITS = 64
 # Nearly every object scores this, and few places in clutter do. Such peaks are given beyond the number asked for.
 _PROMISING, _MOST_PROMISING = -1.5, 100
+# Among more objects than this, each is that much less likely, and needs better odds.
+_USUAL_OBJECTS = 10
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,8 +43,8 @@ def group_hits(scores: Array, owners: Array, middles: Array, radii: Array, least
     """
     order = np.argsort(-scores, kind="stable")
     owners, middles, radii = owners[order], middles[order].astype(np.complex64), radii[order].astype(np.float32)
-    open_, promising = np.ones(len(order), bool), scores[order] >= _PROMISING
-    counts = np.zeros(owners.max() + 1, int)
+    open_, counts = np.ones(len(order), bool), np.zeros(owners.max() + 1, int)
+    promising = scores[order] >= _PROMISING + np.log(max(len(counts) / _USUAL_OBJECTS, 1))
     groups: list[Array] = []
     while len(groups) < max(least, _MOST_PROMISING) + each * len(counts):
         wanted = open_ if len(groups) < least else open_ & (promising | (counts[owners] < each))

@@ -24,13 +24,17 @@ QUARTERS = np.array([(0, 0), (1, 0), (0, 1), (1, 1)])
 
 # Each of these trades time for the chance that a faint or half-hidden object gets through. The merged centres of
 # all the objects together number this many times the root of their rolled centres.
-_RANK, _MERGED_A_ROOT, _FEWEST_MERGED = 64, 9, 4
-# So many places pass, and at most so many for one of several objects. A picture larger than 640x480 gets more.
-_PLACES, _MOST_PLACES_EACH, _USUAL_PLACES = 300, 250, 40_000
+_RANK, _MERGED_A_ROOT, _FEWEST_MERGED = 64, 9, 12
+# So many places pass, or so many for each object where each must be found.
+_PLACES, _PLACES_EACH = 300, 250
+# More pass, as the root of the excess, where a picture has more places than 640x480 does, or more is sought.
+_USUAL_PLACES, _USUAL_OBJECTS, _USUAL_ROLLS = 40_000, 10, 6
+# In a picture full of objects, more places score this, and up to so many pass.
+_STRONG_SCORE, _MOST_PLACES = -1.0, 1200
 # This share of the places goes to the objects in equal parts, since the first pass underrates some.
-_OWN_SHARE = 0.4
+_OWN_SHARE = 0.6
 # Beside a better place, a place loses this many times the difference. Less spends more places on each object.
-_CROWDING = 8
+_CROWDING = 16
 # An object's tones are sought under a Gaussian whose σ is this share of the window.
 _TONE_REACH = 0.24
 # A merged centre is the mean of about this many.
@@ -69,8 +73,11 @@ def merge_centres(centres: Array, background: Background, objects: int, all_cent
 class PlaceFinder:
     """Finds the places of objects, each of which has its merged centres and its own tones."""
 
-    def __init__(self, merged: Sequence[Array], tones: Array, filter_: Filter, background: Background) -> None:
+    def __init__(
+        self, merged: Sequence[Array], tones: Array, filter_: Filter, background: Background, rolls: int
+    ) -> None:
         self._tones, self._filter, centres = tones, filter_, np.concatenate(merged)
+        self._variety = max(len(merged) / _USUAL_OBJECTS * max(rolls / _USUAL_ROLLS, 1), 1)
         templates = make_templates(centres, filter_, background.halved, odds_weight=0)
         self._sieve = make_sieve(templates, centres, filter_, background.halved, _RANK)
 
@@ -78,7 +85,9 @@ class PlaceFinder:
         """The best places of all, or the best `for_each` object."""
         odds = log_odds(self._tones, np.concatenate([level.bins.ravel() for level in levels]), self._filter)
         maps = [self._scores(level, odds) for level in levels]
-        owners, places = _best(np.hstack([each.reshape(len(odds), -1) for each in maps]), for_each)
+        scores = np.hstack([each.reshape(len(odds), -1) for each in maps])
+        excess = max(scores.shape[1] / _USUAL_PLACES, 1) * (1 if for_each else self._variety)
+        owners, places = _best(scores, math.sqrt(excess), for_each)
 
         side, count = self._filter.cells + 1, len(places)
         cells = np.empty((count, side, side * levels[0].cells.shape[2]), np.float32)
@@ -116,16 +125,15 @@ class PlaceFinder:
         return np.asarray(scores[inside] - _CROWDING * (nearby[inside] - scores[inside]))
 
 
-def _best(scores: Array, for_each: bool) -> tuple[Array, Array]:
+def _best(scores: Array, growth: float, for_each: bool) -> tuple[Array, Array]:
     """The rows and columns of the best scores (objects, places), in the order of the rows."""
-    growth = max(scores.shape[1] / _USUAL_PLACES, 1) ** 0.5
-    most = min(round(growth * max(_MOST_PLACES_EACH, _PLACES / len(scores))), scores.shape[1])
+    most = min(round(growth * (_PLACES_EACH if for_each else _MOST_PLACES)), scores.shape[1])
     leading = np.sort(np.partition(scores, -most)[:, -most:])
     bars = leading[:, :1]
     if not for_each:
-        count = round(growth * _PLACES)
-        own = min(max(round(_OWN_SHARE * count / len(scores)), 1), most)
-        bars = np.sort(leading, None)[-count:][0].clip(bars, leading[:, [-own]])
+        ranked, count = np.sort(leading, None)[-most:], min(round(growth * _PLACES), most)
+        own = max(round(_OWN_SHARE * count / len(scores)), 1)
+        bars = np.minimum(np.clip(_STRONG_SCORE, ranked[0], ranked[-count]), leading[:, [-own]])
     owners, places = np.divmod(np.flatnonzero(scores >= bars), scores.shape[1])
     # In a blank picture every place ties.
     few = np.arange(len(owners)) - np.searchsorted(owners, owners) < most

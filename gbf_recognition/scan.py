@@ -24,7 +24,7 @@ from turnsight_imaging.pyramid import Pyramid
 
 # Each of these trades time for the chance that a faint or half-hidden object gets through: the rank of an
 # object's sieve, the share of places that it lets through, and how many centres it picks at each.
-_RANK, _SHARE_OF_PLACES, _CENTRES_A_PLACE = 96, 0.6, 8
+_RANK, _SHARE_OF_PLACES, _CENTRES_A_PLACE = 96, 0.5, 8
 # The centres are dealt into this many hands, and only each hand's best is ranked.
 _HANDS = 96
 # Places are scored in batches of this size, which stay in the processor's cache.
@@ -53,7 +53,8 @@ class Scanner:
             self._sieves.append(sieve.over_quarters(self._filter.cells))
             merged.append(merge_centres(centres, background, len(operators), len(self._owners)))
         self._templates = Templates.joined(templates)
-        self._places = PlaceFinder(merged, np.array([own_tones(each) for each in operators]), self._filter, background)
+        tones = np.array([own_tones(each) for each in operators])
+        self._places = PlaceFinder(merged, tones, self._filter, background, len(rolls))
 
     def scan(
         self, picture: Pyramid, min_radius_px: float, max_radius_px: float, least: int, each: int = 0

@@ -15,7 +15,7 @@ from turnsight.rivalry import explain
 from turnsight.scene import Scene
 from turnsight.settings import Search
 from turnsight.sighting import Sighting, place
-from turnsight.verifying import polish, reported, verify
+from turnsight.verifying import is_sure, polish, reported, verify
 from turnsight_imaging.arrays import Array, Image
 from turnsight_imaging.camera import Camera
 from turnsight_imaging.errors import Error
@@ -24,8 +24,6 @@ from turnsight_imaging.errors import Error
 _PEAKS_FOR_A_GUESS = 14
 # The margin and the number of a peak's poses that are tried, and how strictly they are thinned out.
 _FIRST_TRY, _SECOND_TRY = (2.5, 6, 0.95), (4.5, 12, 0.85)
-# A strong peak gets a second try unless something there scores this many times its threshold.
-_SURE_SHARE = 1.35
 # A box may be outside the limits on size by this factor, since its exact size isn't known beforehand.
 _SIZE_SLACK = 1.2
 
@@ -95,7 +93,7 @@ class Recognizer:
         min_score = self.search.min_score
         candidates = self._proposer.propose(scene, self.search, _PEAKS_FOR_A_GUESS * (min_score == 0))
         found = _try(scene, candidates, min_score, *_FIRST_TRY)
-        sure = [each for each in found if each.score >= _SURE_SHARE * each.model.threshold]
+        sure = [each for each in found if is_sure(each)]
         found += _try(scene, unexplained(scene, candidates, sure), min_score, *_SECOND_TRY)
         return polish(scene, reported(explain(scene, found), min_score))
 

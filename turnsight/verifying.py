@@ -36,6 +36,8 @@ _ROUNDS = (
 )
 # What it is worth to a best guess to stand on one surface with the other objects.
 _COMPANY_WEIGHT = 0.3
+# A sighting is sure if it scores this many times its threshold.
+_SURE_SHARE = 1.35
 # A pose that moved by more than this in its last round gets another, up to so many.
 _STILL_MOVING, _MOST_EXTRA_ROUNDS = math.radians(0.7), 3
 
@@ -48,10 +50,11 @@ def verify(
     for round_ in _ROUNDS:
         refined = refine(scene, hopefuls, round_.level)
         hopes = _hopes(refined, round_, min_score)
-        share = strictness * round_.share_of_needed
-        bars = {each.model: share * needed_score(each, min_score) for each in refined}
-        if min_score == 0:
-            bars = {each.model: hopes[each] - round_.guess_margin for each in sorted(refined, key=hopes.__getitem__)}
+        bars = {}
+        for best in sorted(refined, key=hopes.__getitem__):
+            guessing = min_score == 0 and not is_sure(best)
+            usual = strictness * round_.share_of_needed * needed_score(best, min_score)
+            bars[best.model] = hopes[best] - round_.guess_margin if guessing else usual
         hopefuls = [each for each in refined if hopes[each] >= bars[each.model] or each.score >= each.model.threshold]
         hopefuls = contenders(hopefuls, strictness * round_.share_of_best)
     return refine(scene, hopefuls, FINE)
@@ -87,6 +90,11 @@ def polish(scene: Scene, sightings: Sequence[Sighting]) -> list[Sighting]:
 def _refine_some(scene: Scene, sightings: Sequence[Sighting], some: Sequence[Sighting], level: int) -> list[Sighting]:
     refined = dict(zip(some, refine(scene, some, level, scoring=False), strict=True))
     return [refined.get(each, each) for each in sightings]
+
+
+def is_sure(sighting: Sighting) -> bool:
+    """Whether it scores well beyond anything that is not its object."""
+    return sighting.score >= _SURE_SHARE * sighting.model.threshold
 
 
 def needed_score(sighting: Sighting, min_score: float | None) -> float:
