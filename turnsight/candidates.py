@@ -1,5 +1,6 @@
 """Candidates: where the operators' scan says that objects may be, and in what poses."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -29,6 +30,8 @@ _STRONG_SCORE = 4.0
 _FEW_VIEWS = 40
 # A sighting accounts for the peaks that lie within this share of its radius.
 _ACCOUNTED_RADII = 0.8
+# A candidate is outshone by one that scores this much more, within this share of that one's radius.
+_OUTSHINING, _ECHO_RADII = 3.0, 0.7
 _KEPT_BYTES = 30_000_000
 
 
@@ -39,6 +42,12 @@ class Candidate:
     model: Model
     finder: Finder
     peak: Peak
+
+    def is_outshone(self, others: Sequence["Candidate"]) -> bool:
+        """Whether it lies on a far better candidate, of which it is then most likely an echo."""
+        x, y = self.peak.windows[0, :2].tolist()
+        better = (each.peak.windows[0] for each in others if each.peak.scores[0] > self.peak.scores[0] + _OUTSHINING)
+        return any(math.hypot(at[0] - x, at[1] - y) < _ECHO_RADII * at[2] for at in better)
 
     def placings(self, margin: float, most: int, however_poor: bool) -> list[Placing]:
         """Its best hit, and up to `most` in all of those in other poses that score within a margin of it."""
@@ -55,13 +64,15 @@ class Candidate:
         return [Placing(self.model, peak.windows[hit], poses[hit], radii[hit], peak.scores[hit]) for hit in taken]
 
 
-def unexplained(scene: Scene, candidates: Sequence[Candidate], sure: Sequence[Sighting]) -> list[Candidate]:
-    """The strong candidates that lie on none of the sure sightings."""
+def unexplained(
+    scene: Scene, candidates: Sequence[Candidate], untried: Sequence[Candidate], sure: Sequence[Sighting]
+) -> list[Candidate]:
+    """The strong or untried candidates that lie on none of the sure sightings."""
     circles = [(scene.camera_for(each.model).project(each.hypothesis.middle), radius_px(scene, each)) for each in sure]
     return [
         each
         for each in candidates
-        if each.peak.scores[0] >= _STRONG_SCORE
+        if (each.peak.scores[0] >= _STRONG_SCORE or each in untried)
         and all(np.hypot(*(each.peak.windows[0, :2] - at)) > _ACCOUNTED_RADII * radius for at, radius in circles)
     ]
 

@@ -92,9 +92,10 @@ class Recognizer:
         """The sightings that `detect` reports."""
         min_score = self.search.min_score
         candidates = self._proposer.propose(scene, self.search, _PEAKS_FOR_A_GUESS * (min_score == 0))
-        found = _try(scene, candidates, min_score, *_FIRST_TRY)
+        echoes = [each for each in candidates if min_score != 0 and each.is_outshone(candidates)]
+        found = _try(scene, [each for each in candidates if each not in echoes], min_score, *_FIRST_TRY)
         sure = [each for each in found if is_sure(each)]
-        found += _try(scene, unexplained(scene, candidates, sure), min_score, *_SECOND_TRY)
+        found += _try(scene, unexplained(scene, candidates, echoes, sure), min_score, *_SECOND_TRY)
         return polish(scene, reported(explain(scene, found), min_score))
 
     def _of_sought_size(self, detection: Detection) -> bool:
