@@ -31,7 +31,7 @@ _FEW_VIEWS = 40
 # A sighting accounts for the peaks that lie within this share of its radius.
 _ACCOUNTED_RADII = 0.8
 # A candidate is outshone by one that scores this much more, within this share of that one's radius.
-_OUTSHINING, _ECHO_RADII = 3.0, 0.7
+_OUTSHINING, _ECHO_RADII = 3.0, 0.5
 _KEPT_BYTES = 30_000_000
 
 
@@ -52,9 +52,8 @@ class Candidate:
     def placings(self, margin: float, most: int, however_poor: bool) -> list[Placing]:
         """Its best hit, and up to `most` in all of those in other poses that score within a margin of it."""
         peak, poses, taken = self.peak, self.finder.poses[self.peak.centres], [0]
-        close = np.count_nonzero(
-            peak.scores >= max(peak.scores[0] - margin, -np.inf if however_poor else _CHOICE_SCORE)
-        )
+        least = peak.scores[0] - margin
+        close = np.count_nonzero(peak.scores >= (least if however_poor else max(least, _CHOICE_SCORE)))
         if close > 1:
             turns = rotation_about(peak.windows[:close, 3:] * (0, 0, 1)) @ poses[:close, :3, :3]
             for hit, alike in enumerate((rotation_angle_deg(turns[:, None], turns) < _CHOICES_APART_DEG).tolist()):

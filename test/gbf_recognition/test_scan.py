@@ -49,6 +49,12 @@ def test_every_filter_finds_the_place_zoom_and_roll(filter_):
     assert abs(roll - np.radians(50)) < 1.6 * ROLL_STEP, "the refinement reaches this far"
 
 
+@pytest.mark.parametrize("roll_deg", [-140, -40, 40, 140])
+def test_a_full_turn_finds_the_roll_in_either_half(roll_deg):
+    best = Scanner([operator(COLOUR_EDGES)], np.pi).scan(Pyramid(pasted(160, 160, 1, roll_deg)), 25, 70, least=3)[0]
+    assert abs(best.windows[0, 3] - np.radians(roll_deg)) < 1.6 * ROLL_STEP
+
+
 def test_a_part_answers_when_the_rest_is_hidden():
     scene = pasted(160, 160, 1.2, 0)
     scene[:, 172:] = dead_leaves(320, np.random.default_rng(9))[:, 172:]
