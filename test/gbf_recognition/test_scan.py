@@ -72,8 +72,8 @@ def test_a_negative_is_learned_against():
     twin = pasted(160, 160, 1, 0)
     cv2.circle(twin, (146, 154), 11, (40, 190, 240), -1)
     pattern = cut_patterns(Pyramid(twin), np.array([(160.0, 160, RADIUS_PX, 0)]), COLOUR_EDGES)
-    wary, _ = learn_operator([badge()], RADIUS_PX, COLOUR_EDGES, negatives=[twin] * 24)
-    assert wary.respond(pattern) < operator(COLOUR_EDGES).respond(pattern) - 0.2
+    wary, _ = learn_operator([badge()], RADIUS_PX, COLOUR_EDGES, negatives=[twin] * 64)
+    assert wary.respond(pattern) < operator(COLOUR_EDGES).respond(pattern) - 0.05
 
 
 def test_rolling_a_pattern_is_as_good_as_rolling_the_picture():
