@@ -34,7 +34,7 @@ _STRONG_SCORE, _MOST_PLACES = -1.0, 1200
 # This share of the places goes to the objects in equal parts, since the first pass underrates some.
 _OWN_SHARE = 0.6
 # Beside a better place, a place loses this many times the difference. Less spends more places on each object.
-_CROWDING = 16
+_CROWDING = 8
 # An object's tones are sought under a Gaussian whose σ is this share of the window.
 _TONE_REACH = 0.24
 # A merged centre is the mean of about this many.

@@ -24,7 +24,7 @@ from turnsight_imaging.pyramid import Pyramid
 
 # Each of these trades time for the chance that a faint or half-hidden object gets through: the rank of an
 # object's sieve, the share of places that it lets through, and how many centres it picks at each.
-_RANK, _SHARE_OF_PLACES, _CENTRES_A_PLACE = 96, 0.5, 8
+_RANK, _SHARE_OF_PLACES, _CENTRES_A_PLACE = 96, 0.6, 8
 # The centres are dealt into this many hands, and only each hand's best is ranked.
 _HANDS = 96
 # Places are scored in batches of this size, which stay in the processor's cache.

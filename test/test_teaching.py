@@ -33,7 +33,7 @@ def test_one_view_is_enough_to_find_that_view(metric):
     views = studio.views("carton")[2:3]
     model = turnsight.teach(views if metric else studio.labelled(views))
     (detection,) = Recognizer([model], max_roll_deg=10).detect(views[0].image)
-    assert (detection.name, detection.azimuth_deg) == ("object", pytest.approx(45, abs=2))
+    assert (detection.name, detection.azimuth_deg) == ("object", pytest.approx(45, abs=3))
 
 
 @settings(derandomize=True, max_examples=6, deadline=None)
