@@ -114,7 +114,9 @@ def test_passive_mode_takes_its_poses_from_the_mat_with_no_robot(ros, tmp_path):
     for picture, _ in filmed:
         show_until(picture, lambda step, before=running.feedback[-1].done: step.done > before)
     assert "Missing azimuths" in running.feedback[-1].stage and ros.call(Trigger, "finish_sampling").success
+    camera = ros.node.create_timer(0.05, lambda: driver.send(picture, PHONE))  # it ends on its next frame
     views = read_views(running.result().scenes[0])
+    camera.cancel()
     assert [view.mask.sum() for view in views] == pytest.approx([truth.mask.sum() for _, truth in filmed], rel=0.06)
 
 

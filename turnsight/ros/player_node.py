@@ -11,6 +11,7 @@ from rclpy.duration import Duration
 from rclpy.node import Node
 from rosgraph_msgs.msg import Clock
 from sensor_msgs.msg import CameraInfo, Image
+from std_msgs.msg import Header
 
 from turnsight.msg import RecognitionArray
 from turnsight.ros.camera_feed import IMAGE_TOPIC, INFO_TOPIC
@@ -112,6 +113,10 @@ class PlayerNode(Node):
             except Error as error:
                 self.get_logger().warning(f"Skipped {frame.name}. {error}")
                 continue
+            if camera is not None and not sent:
+                # A topic's first message can be slow, and the first frame would then go without its calibration.
+                self._infos.publish(to_camera_info(self._header(frame), camera))
+                due = time.monotonic() + _SETTLE_S
             if self._stopping.wait(due - time.monotonic()):
                 return
             self._send(frame, picture, camera)
@@ -119,9 +124,12 @@ class PlayerNode(Node):
         if not sent:
             raise Error(f"{self._playing.source}: No frame could be read: check the messages above.")
 
+    def _header(self, frame: Frame) -> Header:
+        return to_header(frame.stamp_ns or round(frame.stamp * NS_PER_S), frame.frame_id or self._playing.frame_id)
+
     def _send(self, frame: Frame, picture: Picture, camera: Camera | None) -> None:
-        stamp, self._answered_ns = frame.stamp_ns or round(frame.stamp * NS_PER_S), None
-        header = to_header(stamp, frame.frame_id or self._playing.frame_id)
+        header = self._header(frame)
+        stamp, self._answered_ns = header.stamp.sec * NS_PER_S + header.stamp.nanosec, None
         if self._clock_topic is not None:
             self._clock_topic.publish(Clock(clock=header.stamp))
         if self._bag_tf is not None:
