@@ -129,7 +129,8 @@ class PlayerNode(Node):
 
     def _send(self, frame: Frame, picture: Picture, camera: Camera | None) -> None:
         header = self._header(frame)
-        stamp, self._answered_ns = header.stamp.sec * NS_PER_S + header.stamp.nanosec, None
+        image = to_image(header, picture)
+        stamp, self._answered_ns = stamp_ns(image), None
         if self._clock_topic is not None:
             self._clock_topic.publish(Clock(clock=header.stamp))
         if self._bag_tf is not None:
@@ -139,7 +140,6 @@ class PlayerNode(Node):
                 self._tf.send([to_transform_stamped(to_header(stamp, target), header.frame_id, target_from_camera)])
         if camera is not None:
             self._infos.publish(to_camera_info(header, camera))
-        image = to_image(header, picture)
         self._images.publish(image)
         while self._playing.lockstep and not self._wait_until(lambda: self._answered_ns == stamp, _RESEND_AFTER_S):
             self._images.publish(image)
