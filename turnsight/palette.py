@@ -116,7 +116,7 @@ def _histograms(colours: Array, grains: Array, weights: Array, lights: Array, in
     count = _COLOUR_BINS if in_colour else BINS - _COLOUR_BINS
     lit = np.minimum(colours.T[:, None] * np.exp(lights.T, dtype=np.float32)[..., None], 255)
     bins = _bins(lit, grains, in_colour) + count * np.arange(len(lights))[:, None]
-    counts = np.bincount(bins.ravel(), np.tile(weights, len(lights)), count * len(lights)).astype(np.float32)
+    counts: Array = np.bincount(bins.ravel(), np.tile(weights, len(lights)), count * len(lights)).astype(np.float32)
     filled = np.flatnonzero(counts > 0)
     counts[filled] **= _POWER
     counts = counts.reshape(len(lights), count)

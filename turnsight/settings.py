@@ -6,11 +6,9 @@ The nodes' parameters, the commands' options and the reference page are all made
 import math
 from dataclasses import dataclass, field, fields
 from numbers import Integral, Real
-from typing import Any, TypeVar
+from typing import Any
 
 from turnsight_imaging.errors import Error
-
-Value = TypeVar("Value")
 
 MOST_VIEWS = 10_000
 """The most views that one object may be taught from."""
@@ -27,7 +25,9 @@ class Setting:
     high: float = math.inf
 
 
-def setting(kind: type, default: Value, description: str, low: float = -math.inf, high: float = math.inf) -> Value:
+def setting[Value](
+    kind: type, default: Value, description: str, low: float = -math.inf, high: float = math.inf
+) -> Value:
     """Declare a field of a `Settings` class."""
     return field(default=default, metadata={"setting": Setting(kind, default, description, low, high)})
 

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from os import PathLike
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import Any
 
 import cv2
 import numpy as np
@@ -35,7 +35,7 @@ from view_bubbles.graphs import FIELD_CELLS
 from view_bubbles.hull import bounding_sphere, carve
 from view_bubbles.representation import connect, view_directions
 
-Side: TypeAlias = str | PathLike[str] | Iterable[View]
+type Side = str | PathLike[str] | Iterable[View]
 
 # Without `max_views`. More views than this gain next to nothing, and cost memory and time.
 _USUAL_MOST_VIEWS = 500

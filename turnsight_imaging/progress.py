@@ -1,11 +1,8 @@
 """How long work reports its progress."""
 
 from collections.abc import Callable, Iterator, Sequence
-from typing import TypeAlias, TypeVar
 
-Item = TypeVar("Item")
-
-Progress: TypeAlias = Callable[[str, int, int], None]
+type Progress = Callable[[str, int, int], None]
 """Called with a stage's name, the steps done and the steps in all. Raising from it cancels the work."""
 
 
@@ -13,7 +10,7 @@ def silent(stage: str, done: int, total: int) -> None:
     """Report to nobody."""
 
 
-def reporting(items: Sequence[Item], stage: str, progress: Progress) -> Iterator[Item]:
+def reporting[Item](items: Sequence[Item], stage: str, progress: Progress) -> Iterator[Item]:
     """Yield the items, and report each as a step of the stage."""
     for done, item in enumerate(items):
         progress(stage, done, len(items))

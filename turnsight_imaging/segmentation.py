@@ -100,7 +100,7 @@ def cut_out(contrast: Image, threshold: float) -> Mask:
 def _survey(picture: Image) -> Image:
     """A coarse grid of samples (rows, columns, channels) that includes the picture's edges."""
     rows, columns = (np.arange(_SURVEY_SIDE_PX) * (side - 1) // (_SURVEY_SIDE_PX - 1) for side in picture.shape[:2])
-    return np.atleast_3d(picture.take(rows, 0).take(columns, 1))
+    return np.asarray(np.atleast_3d(picture.take(rows, 0).take(columns, 1)))
 
 
 def _rim(grid: Array) -> Array:

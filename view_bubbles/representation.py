@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property, lru_cache, partial, wraps
-from typing import TypeVar, cast
+from typing import cast
 
 import numpy as np
 
@@ -23,7 +23,6 @@ LIKENESS_STEPS = 15
 SECTORS = np.array([(0, 1), (1, 2), (2, 3), (3, 0)])
 """The pairs of adjacent borders."""
 
-_Function = TypeVar("_Function", bound=Callable[..., object])
 _PLACES = (grid_places(FIELD_CELLS) / OFFSET_UNIT).astype(np.float32)
 # Where a bubble has no border, it is taken to look the same this far out, in radians.
 _OPEN_BORDER = 0.5
@@ -122,10 +121,10 @@ class Representation:
         return points.reshape(5, 3, *fields.shape[1:]), places.reshape(5, 2, *fields.shape[1:])
 
 
-def remembered(most: int | None) -> Callable[[_Function], _Function]:
+def remembered[Function: Callable[..., object]](most: int | None) -> Callable[[Function], Function]:
     """Cache a function of a representation on the representation itself, so that both are freed together."""
 
-    def decorate(function: _Function) -> _Function:
+    def decorate(function: Function) -> Function:
         @wraps(function)
         def recall(representation: Representation, *arguments: int) -> object:
             caches = vars(representation)
@@ -133,7 +132,7 @@ def remembered(most: int | None) -> Callable[[_Function], _Function]:
                 caches[function.__name__] = lru_cache(most)(partial(function, representation))
             return caches[function.__name__](*arguments)
 
-        return cast(_Function, recall)
+        return cast(Function, recall)
 
     return decorate
 

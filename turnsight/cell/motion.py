@@ -2,7 +2,6 @@
 
 import math
 from itertools import pairwise
-from typing import TypeAlias
 
 import numpy as np
 from scipy.spatial.transform import Rotation
@@ -14,7 +13,7 @@ from turnsight_imaging.arrays import Array, Pose
 from turnsight_imaging.errors import Error
 from turnsight_imaging.rigid import inverse, look_at, rigid, rotation_about
 
-Route: TypeAlias = list[dict[str, float]]
+type Route = list[dict[str, float]]
 """Stops, with straight lines in joint space between them. Each holds every joint."""
 
 PARTS = ("arm", "head", "turntable", "zoom")
@@ -131,7 +130,7 @@ class Mechanism:
         camera, tool = self._settings.camera_frame, self._settings.tool_frame
         names = self.robot.moving(camera)
         first, last = np.array([[stop[name] for name in names] for stop in (start, end)])
-        rows = np.linspace(first, last, 2 + int(np.abs(last - first).max(initial=0) / _CHECKED_STEP))
+        rows: Array = np.linspace(first, last, 2 + int(np.abs(last - first).max(initial=0) / _CHECKED_STEP))
         tools = [tool] if with_tool and tool in self.robot.links and {*self.robot.moving(tool)} <= {*names} else []
         stops = [dict(zip(names, row, strict=True)) for row in rows]
         poses = [[*self.robot.poses(camera, stop), *(self.robot.pose(each, stop) for each in tools)] for stop in stops]

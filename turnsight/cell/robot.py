@@ -5,7 +5,6 @@ import math
 import warnings
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
-from typing import TypeAlias
 from xml.etree import ElementTree
 
 import numpy as np
@@ -15,7 +14,7 @@ from turnsight_imaging.arrays import Array, Pose
 from turnsight_imaging.errors import Error
 from turnsight_imaging.rigid import rigid, rotation_about, unit
 
-Positions: TypeAlias = Mapping[str, float]
+type Positions = Mapping[str, float]
 """Joint positions by name, in radians or metres."""
 
 _MOVING = ("revolute", "continuous", "prismatic")

@@ -31,7 +31,7 @@ from turnsight.srv import ListModels, LoadModel, RemoveModel
 from turnsight_imaging.errors import Error
 from turnsight_imaging.progress import Progress
 
-Result: TypeAlias = Teach.Result
+Result: TypeAlias = Teach.Result  # noqa: UP040 (a `type` alias could not be called)
 
 _SAMPLER_WAIT_S = 5.0
 _WIND_DOWN_S = 3.0

@@ -2,7 +2,7 @@
 
 import math
 from dataclasses import replace
-from typing import Any, Generic, TypeVar
+from typing import Any
 
 from rcl_interfaces.msg import FloatingPointRange, IntegerRange, ParameterDescriptor, SetParametersResult
 from rclpy.node import Node
@@ -11,12 +11,10 @@ from rclpy.parameter import Parameter
 from turnsight.settings import Setting, Settings
 from turnsight_imaging.errors import Error
 
-Group = TypeVar("Group", bound=Settings)
-
 _NOUNS = {bool: "true or false", str: "text, in quotes", int: "a whole number", float: "a number", tuple: "a list"}
 
 
-class Parameters(Generic[Group]):
+class Parameters[Group: Settings]:
     """Declares a parameter for each setting, with its description and range, and checks every value given.
 
     Attributes:

@@ -12,7 +12,7 @@ import threading
 import time
 from collections.abc import Callable, Mapping
 from contextlib import suppress
-from typing import Any, TypeVar, cast
+from typing import Any, cast
 
 import cv2
 import rclpy
@@ -26,8 +26,6 @@ from threadpoolctl import threadpool_limits
 from turnsight.ros.share import share_folder
 from turnsight_imaging.errors import Error
 from turnsight_imaging.progress import Progress
-
-Result = TypeVar("Result")
 
 _PROFILE_VARIABLES = ("FASTDDS_DEFAULT_PROFILES_FILE", "FASTRTPS_DEFAULT_PROFILES_FILE")
 _STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM)
@@ -94,7 +92,7 @@ def node_command(
     return command
 
 
-async def in_thread(node: Node, work: Callable[[], Result]) -> Result:
+async def in_thread[Result](node: Node, work: Callable[[], Result]) -> Result:
     """Await blocking work from a callback, such as an action's, while the node's other callbacks go on."""
     future, executor = Future(), node.executor
 

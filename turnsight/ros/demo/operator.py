@@ -4,7 +4,7 @@ import time
 from collections import deque
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Any, TypeVar
+from typing import Any
 
 from rclpy.action import ActionClient
 from rclpy.qos import DurabilityPolicy, QoSProfile
@@ -27,7 +27,6 @@ from turnsight_imaging.camera import Camera
 from turnsight_imaging.errors import Error
 from turnsight_imaging.progress import Progress, silent
 
-Value = TypeVar("Value")
 Named = tuple[str, arrays.Pose]
 
 _PATIENCE_S = 120.0
@@ -76,7 +75,7 @@ class Operator(Client):
         listen(ObjectPoseArray, "poses", lambda poses: self._answers.append(poses), 1)
         listen(RecognitionArray, "recognitions", lambda found: self._scans_ns.append(stamp_ns(found)), 10)
 
-    def until(self, condition: Callable[[], Value | None], what: str) -> Value:
+    def until[Value](self, condition: Callable[[], Value | None], what: str) -> Value:
         """Wait until the condition gives something true."""
         deadline = time.monotonic() + _PATIENCE_S
         while not (value := condition()):
