@@ -29,11 +29,16 @@ def mosaic(pattern):
     return np.take_along_axis(BGR, channel[..., None], 2)[..., 0]
 
 
-def packed_yuv(luma_first):
+def yuv():
     blue, green, red = np.moveaxis(BGR / 255, 2, 0)
     luma = 16 + 65.481 * red + 128.553 * green + 24.966 * blue
     u, v = 128 - 37.797 * red - 74.203 * green + 112 * blue, 128 + 112 * red - 93.786 * green - 18.214 * blue
-    return np.dstack([luma, np.where(X % 2, v, u)])[..., :: 1 if luma_first else -1].round().astype(np.uint8)
+    return np.array([luma, u, v]).round().astype(np.uint8)
+
+
+def packed_yuv(luma_first):
+    luma, u, v = yuv()
+    return np.dstack([luma, np.where(X % 2, v, u)])[..., :: 1 if luma_first else -1]
 
 
 LAYOUTS = {
@@ -61,6 +66,23 @@ def test_every_encoding_gives_the_picture_that_bgr8_does(encoding, padding, big_
     assert cv2.absdiff(picture, expected).max() <= (4 if encoding.startswith(("bayer", "yu", "uy")) else 0)
 
 
+@pytest.mark.parametrize("encoding", ["nv12", "nv21", "nv24"])
+@pytest.mark.parametrize(("padding", "step_has_both"), [(0, False), (6, False), (0, True)])
+def test_planar_yuv_gives_it_too(encoding, padding, step_has_both):
+    luma, u, v = np.pad(yuv(), ((0, 0), (0, 0), (0, padding)))
+    every = 1 if encoding == "nv24" else 2
+    data = luma.tobytes() + np.dstack([v, u] if encoding == "nv21" else [u, v])[::every, ::every].tobytes()
+    step = len(data) // 48 if step_has_both else 64 + padding
+    picture = decode_image(Message(encoding=encoding, width=64, height=48, step=step, is_bigendian=0, data=data))
+    assert picture.shape == BGR.shape and cv2.absdiff(picture, BGR).max() <= 2 * every
+
+
+def test_bayer_that_the_transport_made_grey_for_jpeg_is_not_demosaiced():
+    data = cv2.imencode(".jpg", GREY)[1].ravel()
+    picture = decode_image(Message(format="bayer_rggb8; jpeg compressed mono8", data=data))
+    assert np.array_equal(picture, cv2.imdecode(data, cv2.IMREAD_GRAYSCALE))
+
+
 @pytest.mark.parametrize(
     ("suffix", "label", "pixels"),
     [
@@ -68,10 +90,15 @@ def test_every_encoding_gives_the_picture_that_bgr8_does(encoding, padding, big_
         (".png", "rgb16; png compressed bgr16", BGR.astype(np.uint16) * 257),
         (".jpg", "rgb8; jpeg compressed bgr8", BGR),
         (".png", "bayer_grbg8; png compressed ", mosaic("grbg")),
+        (".jpg", "bayer_rggb8; jpeg compressed bayer_rggb8", mosaic("rggb")),
+        (".jpg", "bayer_rggb8; jpeg compressed ", mosaic("rggb")),
+        (".tiff", "rgb8; tiff compressed ", LAYOUTS["rgb"]),
     ],
 )
 def test_compressed_images_give_it_too(suffix, label, pixels):
-    picture = decode_image(Message(format=label, data=cv2.imencode(suffix, pixels)[1].ravel()))
+    picture = decode_image(
+        Message(format=label, data=cv2.imencode(suffix, pixels, [cv2.IMWRITE_JPEG_QUALITY, 98])[1].ravel())
+    )
     assert cv2.absdiff(picture, BGR).max() <= 5
 
 
@@ -87,7 +114,13 @@ def test_a_depth_image_is_refused():
 
 
 @settings(deadline=None, derandomize=True, max_examples=300)
-@given(st.sampled_from(sorted(ENCODED)), st.integers(0, 5), st.integers(0, 5), st.integers(0, 40), st.integers(0, 200))
+@given(
+    st.sampled_from([*sorted(ENCODED), "nv21", "nv24"]),
+    st.integers(0, 5),
+    st.integers(0, 5),
+    st.integers(0, 40),
+    st.integers(0, 200),
+)
 def test_any_sizes_give_a_picture_or_an_error(encoding, width, height, step, length):
     message = Message(encoding=encoding, width=width, height=height, step=step, is_bigendian=0, data=bytes(length))
     try:
@@ -132,3 +165,10 @@ def test_the_info_in_force_follows_zoom_other_clocks_and_jumps_back():
     assert [history.in_force(int(s * 1e9)) for s in (99.9, 101.9, 102, 500, 3)] == [early, early, late, late, late]
     history.add(looped)
     assert history.in_force(101 * 10**9) is looped
+
+
+def test_an_info_that_comes_out_of_order_is_sorted_in():
+    history, infos = InfoHistory(), [info(second, k=K.ravel() * second) for second in (100, 101, 102)]
+    for index in 0, 2, 1:
+        history.add(infos[index])
+    assert all(history.in_force((100 + index) * 10**9) is each for index, each in enumerate(infos))

@@ -79,18 +79,20 @@ class BagWriter:
             self._connections[topic] = self._writer.add_connection(topic, kind, typestore=self._store, **unknown)
         self._writer.write(self._connections[topic], START_NS + round(seconds * 1e9), data)
 
-    def image(self, seconds, picture, topic="/camera/image_raw"):
+    def image(self, seconds, picture, topic="/camera/image_raw", frame="optical"):
         height, width = picture.shape[:2]
         if topic.endswith("/compressed"):
             fields = "sensor_msgs/CompressedImage", "png", cv2.imencode(".png", picture)[1].ravel()
         else:
             fields = "sensor_msgs/Image", height, width, "bgr8", 0, width * 3, picture.ravel()
-        self.write(topic, seconds, self.make(fields[0], self.header(seconds), *fields[1:]))
+        self.write(topic, seconds, self.make(fields[0], self.header(seconds, frame), *fields[1:]))
 
-    def info(self, seconds, camera, late_s=0.0, topic="/camera/camera_info"):
-        matrices = camera.matrix.ravel(), np.eye(3).ravel(), np.c_[camera.matrix, np.zeros(3)].ravel()
+    def info(self, seconds, camera, late_s=0.0, topic="/camera/camera_info", frame="optical", rectifying=None):
+        """`rectifying` is the rectified camera from the frame."""
+        turn, shift = np.hsplit((np.eye(4) if rectifying is None else rectifying)[:3], [3])
+        matrices = camera.matrix.ravel(), turn.ravel(), np.c_[camera.matrix, camera.matrix @ shift].ravel()
         roi = self.make("sensor_msgs/RegionOfInterest", 0, 0, 0, 0, False)
-        fields = self.header(seconds), *camera.size[::-1], "plumb_bob", np.zeros(5), *matrices, 0, 0, roi
+        fields = self.header(seconds, frame), *camera.size[::-1], "plumb_bob", np.zeros(5), *matrices, 0, 0, roi
         self.write(topic, seconds + late_s, self.make("sensor_msgs/CameraInfo", *fields))
 
     def tf(self, seconds, parent, child, pose, topic="/tf", clock_s=0.0):

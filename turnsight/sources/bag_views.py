@@ -77,6 +77,8 @@ def placed_frames(path: Path, reading: Reading, progress: Progress) -> list[Plac
 
 def _place(frame: Frame, replay: Replay, reading: Reading) -> PlacedFrame | None:
     if reading.joint is None and reading.object_frame in replay.tf_frames:
+        if not frame.frame_id:
+            raise Error("The images have an empty frame_id, so TF can't place them: give --joint, or record again.")
         try:
             pose = replay.transforms.lookup(frame.frame_id, reading.object_frame, frame.stamp_ns)
         except Error:

@@ -8,9 +8,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial
 from itertools import chain
-from operator import itemgetter
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
@@ -18,6 +16,8 @@ from turnsight.sources.bag_salvage import Record
 from turnsight.sources.bag_storage import Bag, deserialise
 from turnsight.sources.frame import Frame, Reading
 from turnsight.sources.messages import NS_PER_S, InfoHistory, decode_camera, decode_image, is_rectified, stamp_ns
+from turnsight.sources.optical_frame import optical_frame
+from turnsight.sources.timeline import Timeline
 from turnsight.sources.transform_buffer import TransformBuffer
 from turnsight_imaging.arrays import Image
 from turnsight_imaging.camera import Camera
@@ -29,6 +29,7 @@ _TF_KINDS = ("tf2_msgs/msg/TFMessage", "tf/msg/tfMessage")
 _VIDEO_KINDS = ("FFMPEGPacket", "CompressedVideo", "Packet", "H264Packet")
 _LATE_NS = NS_PER_S  # How long a frame waits for the camera_info and TF that were logged after it.
 _MOST_WAITING_BYTES = 2**28
+_KEPT_JOINT_STATES = 5000
 _RARE = 1000  # A topic with no more messages than this may be latched, so it is read from the bag's start.
 _log = logging.getLogger(__name__)
 
@@ -44,9 +45,8 @@ class Replay:
         if with_motion:
             self._side_topics += [name for name, each in self.bag.topics.items() if each.kind in (*_TF_KINDS, _JOINTS)]
         self.transforms, self._infos = TransformBuffer(), InfoHistory()
-        self.joints: dict[str, deque[tuple[int, float]]] = {}
+        self.joints: dict[str, Timeline[float]] = {}
         self.tf_frames: set[str] = set()
-        self._last_camera: tuple[Any, Camera | None] = None, None
         self._warned: set[str] = set()
 
     def __len__(self) -> int:
@@ -78,11 +78,13 @@ class Replay:
 
     def joint_deg(self, name: str, at_ns: int) -> float | None:
         """A joint's angle at a time, or None if the bag doesn't cover it."""
-        past = self.joints.get(name, deque())
-        if not past or not past[0][0] <= at_ns <= past[-1][0]:
+        past = self.joints.get(name)
+        if past is None or not past.stamps_ns[0] <= at_ns <= past.stamps_ns[-1]:
             return None
-        index = bisect_left(past, at_ns, key=itemgetter(0))
-        (before_ns, before), (after_ns, after) = past[max(index - 1, 0)], past[index]
+        index = bisect_left(past.stamps_ns, at_ns)
+        (before_ns, before), (after_ns, after) = (
+            (past.stamps_ns[i], past.values[i]) for i in (max(index - 1, 0), index)
+        )
         step = math.remainder(after - before, math.tau)
         return math.degrees(after - step * (after_ns - at_ns) / max(after_ns - before_ns, 1))
 
@@ -97,7 +99,9 @@ class Replay:
         elif record.kind == _JOINTS:
             for name, angle in zip(message.name, message.position, strict=False):
                 if np.isfinite(angle):
-                    self.joints.setdefault(name, deque(maxlen=5000)).append((stamp_ns(message), float(angle)))
+                    past = self.joints.setdefault(name, Timeline())
+                    past.add(stamp_ns(message), float(angle))
+                    past.drop_oldest(len(past.values) - _KEPT_JOINT_STATES)
         else:
             self.transforms.add(message.transforms, static=record.topic.endswith("_static"))
             if len(self.tf_frames) < _RARE:
@@ -110,19 +114,25 @@ class Replay:
             at_ns, frame = stamp_ns(message), replace(frame, frame_id=message.header.frame_id)
         except Error:
             at_ns = 0  # It fails again, under its name, when its picture is read.
-        camera, at_ns = self._camera(at_ns), at_ns or record.logged_ns
+        (camera, frame_id), at_ns = self._camera(at_ns, frame.frame_id), at_ns or record.logged_ns
         name = f"{at_ns // NS_PER_S}.{at_ns % NS_PER_S:09d}"
-        return replace(frame, name=name, stamp=at_ns / NS_PER_S, stamp_ns=at_ns, camera=camera)
+        return replace(frame, name=name, stamp=at_ns / NS_PER_S, stamp_ns=at_ns, camera=camera, frame_id=frame_id)
 
-    def _camera(self, at_ns: int) -> Camera | None:
-        info = self._infos.in_force(at_ns)
-        if info is not self._last_camera[0]:
-            try:
-                self._last_camera = info, decode_camera(info, is_rectified(self.topic))
-            except Error as error:
-                self._last_camera = info, None
-                self.warn_once(str(error))
-        return self._last_camera[1]
+    def _camera(self, at_ns: int, frame_id: str) -> tuple[Camera | None, str]:
+        """The calibration in force, and the frame in `transforms` that its camera has."""
+        if (info := self._infos.in_force(at_ns)) is None:
+            return None, frame_id
+        rectified = is_rectified(self.topic)
+        try:
+            camera = decode_camera(info, rectified)
+            named, named_from_camera = optical_frame(frame_id, info, rectified)
+        except Error as error:
+            self.warn_once(str(error))
+            return None, frame_id
+        if not named or np.allclose(named_from_camera, np.eye(4)):
+            return camera, named
+        self.transforms.fix(named, f"{named}_rectified", named_from_camera)
+        return camera, f"{named}_rectified"
 
     def warn_once(self, text: str) -> None:
         """Log a problem that many frames may share."""
