@@ -19,6 +19,7 @@
     </node>
   </group>
   <node pkg="turnsight" exec="camera_control" name="camera_control" namespace="$(var namespace)" output="screen">
+    <remap from="camera/image_raw" to="$(var image)"/>
     <remap from="camera/camera_info" to="$(var camera_info)"/>
     <param name="use_sim_time" value="$(var use_sim_time)"/>
     <param name="lens" value="$(var lens)" type="str"/>
@@ -32,10 +33,13 @@
     <param from="$(var cell_params)"/>
   </node>
   <node pkg="turnsight" exec="calibrator" name="calibrator" namespace="$(var namespace)" output="screen">
+    <remap from="camera/image_raw" to="$(var image)"/>
+    <remap from="camera/camera_info" to="$(var camera_info)"/>
     <param name="use_sim_time" value="$(var use_sim_time)"/>
     <param from="$(var cell_params)"/>
   </node>
   <node pkg="turnsight" exec="grasp" name="grasp" namespace="$(var namespace)" output="screen">
+    <remap from="camera/image_raw" to="$(var image)"/>
     <remap from="camera/camera_info" to="$(var camera_info)"/>
     <param name="use_sim_time" value="$(var use_sim_time)"/>
     <param name="models" value="$(var models)" type="str"/>

@@ -50,6 +50,15 @@ def test_a_fixed_camera_finds_the_turntables_axis():
     assert found.origins["turntable_joint"][:3, 2:] == pytest.approx(np.eye(4)[:3, 2:], abs=5e-4)
 
 
+def test_a_rectified_stereo_cameras_offset_stays_out_of_the_mount():
+    robot, offset = Robot(URDF), rigid(rotation_about((0, 0.03, 0)), (0.06, 0, 0))
+    mount = robot.joints["camera_optical_joint"].origin
+    views = list(product((-120, -90, -60), (35, 55, 75)))
+    seen = list(observe(robot.with_origins({"camera_optical_joint": mount @ offset}), views))
+    found = calibrate_cell(robot, Frames(), seen, keep_lens=True, frame_from_camera=offset)
+    assert found.origins["camera_optical_joint"] == pytest.approx(mount, abs=1e-3)
+
+
 def test_without_a_turntable_it_finds_the_mount_and_the_tables_plane():
     robot = Robot(URDF.replace('"turntable_joint" type="continuous"', '"turntable_joint" type="fixed"'))
     seen = list(observe(robot, list(product((-120, -90, -60), (35, 55, 75))), [0]))

@@ -15,7 +15,7 @@ from turnsight.ros.transforms import TransformSender
 from turnsight.sim.objects import generate
 from turnsight.sources.messages import stamp_ns
 from turnsight.sources.transform_buffer import decode_pose
-from turnsight_imaging.rigid import rigid, rotation_about
+from turnsight_imaging.rigid import inverse, rigid, rotation_about
 
 
 @pytest.fixture
@@ -131,3 +131,15 @@ def test_a_triggered_camera_gets_poses_from_its_one_frame(ros, start):
     for _ in range(5):  # until the track is lost, and no frame is left waiting
         assert not driver.send_once(empty.image, CAMERA, poses).objects
     assert shows(shot)(driver.send_once(shot.image, CAMERA, poses))
+
+
+def test_a_rectified_stereo_cameras_poses_are_in_the_frame_that_it_names(ros, start):
+    shot, (_, driver, poses) = scene("carton", "mug"), start(rectified=True)
+    camera_from_frame = rigid(rotation_about((0.05, -0.15, 0)), (-0.12, 0, 0))
+    info = to_camera_info(to_header(0, FRAME), CAMERA)
+    info.r = camera_from_frame[:3, :3].ravel()
+    info.p = np.c_[CAMERA.matrix, CAMERA.matrix @ camera_from_frame[:3, 3]].ravel()
+    driver.infos.publish(info)
+    found = driver.show(shot.image, None, poses, lambda each: each.objects)
+    assert found.header.frame_id == FRAME
+    assert is_near(decode_pose(found.objects[0].pose.pose), inverse(camera_from_frame) @ shot.truths[0].pose)

@@ -83,9 +83,18 @@ class _Unknowns:
 
 
 def calibrate_cell(
-    robot: Robot, frames: Frames, seen: Sequence[Observation], mat_scale: float = 1.0, keep_lens: bool = False
+    robot: Robot,
+    frames: Frames,
+    seen: Sequence[Observation],
+    mat_scale: float = 1.0,
+    keep_lens: bool = False,
+    frame_from_camera: Pose | None = None,
 ) -> CellCalibration:
-    """Minimise the markers' distance from where the robot's kinematics puts them. A poor set is refused."""
+    """Minimise the markers' distance from where the robot's kinematics puts them. A poor set is refused.
+
+    `frame_from_camera` is where a rectified stereo camera sits in `camera_frame`.
+    """
+    camera_from_frame = np.eye(4) if frame_from_camera is None else inverse(frame_from_camera)
     located = [(each, pose) for each in seen if (pose := locate(each.sighting, each.camera, mat_scale)) is not None]
     if len(located) < _LEAST_PICTURES:
         raise Error(f"The mat is clear in {len(located)} pictures, not {_LEAST_PICTURES}: bring all of it into view.")
@@ -95,7 +104,8 @@ def calibrate_cell(
     unknowns, markers = _Unknowns(robot, frames, len(cameras), keep_lens), sheet.marker_centres_m(mat_scale)
 
     def camera_from_object(of: Robot, positions: Positions) -> Pose:
-        return np.asarray(inverse(of.pose(frames.camera_frame, positions)) @ of.pose(frames.object_frame, positions))
+        in_frame = inverse(of.pose(frames.camera_frame, positions)) @ of.pose(frames.object_frame, positions)
+        return np.asarray(camera_from_frame @ in_frame)
 
     guess = inverse(camera_from_object(robot, first.positions)) @ first_pose
     if len(robot.moving(frames.object_frame)) < 2:

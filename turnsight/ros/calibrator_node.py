@@ -1,6 +1,7 @@
 """The node that calibrates a cell from the printed mat."""
 
 from collections import defaultdict
+from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -20,6 +21,7 @@ from turnsight.cell.settings import Frames
 from turnsight.mat import sheet
 from turnsight.mat.locating import sight
 from turnsight.ros.camera_control_node import LATCHED
+from turnsight.ros.camera_feed import InfoFeed
 from turnsight.ros.drive import PATIENCE_S
 from turnsight.ros.goals import GoalServer, Refusal, refusing
 from turnsight.ros.parameters import Parameters
@@ -40,6 +42,7 @@ class CalibratorNode(Node):
         super().__init__("calibrator")
         self._frames, self._urdf = Parameters(self, Frames).values, ""
         self._history: dict[str, list[tuple[float, float]]] = defaultdict(list)
+        self._infos = InfoFeed(self)
         self._sampler = ActionClient(self, Sample, "sample")
         self.create_subscription(String, "robot_description", self._describe, LATCHED)
         self._server = GoalServer(self, Calibrate, "calibrate", self._calibrate)
@@ -93,11 +96,17 @@ class CalibratorNode(Node):
         if unheard := {*robot.moving(frames.camera_frame), *robot.moving(frames.object_frame)} - set(self._history):
             raise Error(f"joint_states has no {min(unheard)}: start its driver.")
         series = {name: np.array(history).T for name, history in self._history.items()}
+        for name in series.keys() & {joint.name for joint in robot.joints.values() if joint.kind == "continuous"}:
+            series[name][1] = np.unwrap(series[name][1])
         for frame in read_frames(scene):
             if frame.camera is not None and (sighting := sight(frame.image)) is not None:
                 positions = {name: float(np.interp(frame.stamp, *values)) for name, values in series.items()}
                 seen.append(Observation(sighting, positions, replace(frame.camera, size=sighting.size)))
-        return len(seen), calibrate_cell(robot, frames, seen, scale, keep_lens)
+        # Only a rectified stereo camera is off its frame's origin. With no camera_info here, it is taken to be none.
+        frame_from_camera, last_s = np.eye(4), max(each[0, -1] for each in series.values())
+        with suppress(Error):
+            *_, frame_from_camera = self._infos.of_result(round(last_s * NS_PER_S))
+        return len(seen), calibrate_cell(robot, frames, seen, scale, keep_lens, frame_from_camera)
 
 
 def main() -> None:

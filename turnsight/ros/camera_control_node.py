@@ -17,7 +17,7 @@ from turnsight.cell.settings import Control
 from turnsight.cell.waypoints import Waypoints
 from turnsight.cell.zoom import read_zoom
 from turnsight.msg import CellState, RecognitionArray
-from turnsight.ros.camera_feed import INFO_TOPIC, MatchedSubscription
+from turnsight.ros.camera_feed import INFO_TOPIC, InfoFeed
 from turnsight.ros.conversions import from_recognition, to_camera_info, to_header
 from turnsight.ros.diagnostics import OK, WARN, Diagnostics, steady_timer
 from turnsight.ros.drive import PATIENCE_S, Drive, Joints
@@ -25,7 +25,7 @@ from turnsight.ros.goals import GoalServer, Refusal, refusing
 from turnsight.ros.parameters import Parameters
 from turnsight.ros.running import in_thread, run
 from turnsight.ros.transforms import listen_to_tf
-from turnsight.sources.messages import decode_camera, stamp_ns
+from turnsight.sources.messages import stamp_ns
 from turnsight.sources.transform_buffer import decode_pose
 from turnsight_imaging.arrays import Array, Pose
 from turnsight_imaging.errors import Error
@@ -51,14 +51,13 @@ class CameraControlNode(Node):
         self._mechanism: Mechanism | None = None
         self._posture: dict[str, float] = {}
         self._last_info: tuple[float, int] = (np.nan, 0)
-        self._info: CameraInfo | None = None
         self._tf, self._diagnostics = listen_to_tf(self), Diagnostics(self)
         self._joints = Joints(self, self._send_info)
         self._drive = Drive(self, settings, self._joints, self._announce)
         self._states = self.create_publisher(CellState, "cell_state", LATCHED)
         if self._zoom:
             self._info_publisher = self.create_publisher(CameraInfo, INFO_TOPIC, 10)
-        MatchedSubscription(self, [self.resolve_topic_name(INFO_TOPIC)], [CameraInfo], self._keep_info, depth=1)
+        self._infos = InfoFeed(self)
         self.create_subscription(String, "robot_description", self._describe, LATCHED)
         self.create_service(SetBool, "allow_motion", self._allow)
         self.create_service(Trigger, "teach_waypoint", self._teach_waypoint)
@@ -88,9 +87,6 @@ class CameraControlNode(Node):
             reason = str(error)
         self._diagnostics.report("motion", WARN if reason else OK, reason or "Motion is allowed.")
         self._states.publish(state)
-
-    def _keep_info(self, info: CameraInfo) -> None:
-        self._info = info
 
     def _send_info(self, state: JointState) -> None:
         position, stamp = self._joints.positions.get(self._settings.zoom_joint), stamp_ns(state)
@@ -181,26 +177,25 @@ class CameraControlNode(Node):
 
     async def _find_object(self, goal: Any, mechanism: Mechanism, now: dict[str, float]) -> tuple[Array, float]:
         """The middle of the named object in the root's frame, and the focal length to see it with."""
-        seen: list[Any] = []
+        seen: list[tuple[int, Any]] = []
         since_ns = min(self._joints.stamps_ns[name] for name in mechanism.watched)
 
         def keep(found: RecognitionArray) -> None:
-            seen.extend(
-                each for each in found.recognitions if each.name == goal.object_name and stamp_ns(found) >= since_ns
-            )
+            if (at_ns := stamp_ns(found)) >= since_ns:
+                seen.extend((at_ns, each) for each in found.recognitions if each.name == goal.object_name)
 
         subscription = self.create_subscription(RecognitionArray, "recognitions", keep, 1)
         try:
-            if not await self._server.until(lambda: seen and self._info, PATIENCE_S):
+            if not await self._server.until(lambda: seen, PATIENCE_S):
                 raise Refusal("NO_TARGET", f"No {goal.object_name!r} was recognised: bring it into a calibrated view.")
         finally:
             self.destroy_subscription(subscription)
         with refusing("NO_TARGET"):
-            found, camera = from_recognition(seen[0]), decode_camera(self._info, False)
+            found, (camera, _, frame_from_camera) = from_recognition(seen[0][1]), self._infos.of_result(seen[0][0])
         corner, size = np.reshape(found.box, (2, 2))
         distance_m = _UNKNOWN_DISTANCE_M if found.pose is None else np.linalg.norm(found.pose[:3, 3])
         middle = camera.rays(corner + (size - 1) / 2) * distance_m
-        point = transform(middle[None], mechanism.robot.pose(self._settings.camera_frame, now))[0]
+        point = transform(middle[None], mechanism.robot.pose(self._settings.camera_frame, now) @ frame_from_camera)[0]
         if not goal.fill or self._zoom is None:
             return point, goal.focal_px
         wanted_px = camera.focal_px * goal.fill / (size / self._zoom.cameras[0].size).max()

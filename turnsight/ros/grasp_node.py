@@ -6,28 +6,28 @@ from typing import Any
 import numpy as np
 from geometry_msgs.msg import PoseArray
 from rclpy.node import Node
-from sensor_msgs.msg import CameraInfo
 
 from turnsight import Model
 from turnsight.grasping import Grasper, Gripper
 from turnsight.grasping.memory import Memory, Remembered, is_in_view
 from turnsight.grasping.own_grasps import read_grasps
 from turnsight.msg import Grasp, ObjectGrasps, ObjectGraspsArray, ObjectPoseArray
-from turnsight.ros.camera_feed import INFO_TOPIC, MatchedSubscription
+from turnsight.ros.backlog import Backlog
+from turnsight.ros.camera_feed import InfoFeed
 from turnsight.ros.conversions import to_header, to_pose
 from turnsight.ros.diagnostics import OK, WARN, Diagnostics, steady_timer
 from turnsight.ros.model_folder import ModelFolder
 from turnsight.ros.parameters import Parameters
 from turnsight.ros.running import limit_threads, run
-from turnsight.ros.settings import Storage
+from turnsight.ros.settings import Storage, Watching
 from turnsight.ros.transforms import listen_to_tf
 from turnsight.settings import setting
-from turnsight.sources.messages import NS_PER_S, InfoHistory, decode_camera, stamp_ns
+from turnsight.sources.messages import NS_PER_S, stamp_ns
 from turnsight.sources.transform_buffer import decode_pose
 from turnsight.srv import GetGrasps, ReleaseObject
 from turnsight_imaging.arrays import Pose
 from turnsight_imaging.errors import Error
-from turnsight_imaging.rigid import rigid, transform
+from turnsight_imaging.rigid import inverse, rigid, transform
 
 # A hull may reach a little below the object, where no camera could carve it.
 _HULL_SKIRT_M = 0.004
@@ -37,6 +37,7 @@ _HULL_SKIRT_M = 0.004
 class Grasping(Storage, Gripper):
     """The gripper, and which grasps are offered."""
 
+    rectified: bool | None = setting(bool, None, Watching.declared()["rectified"].description)
     fixed_frame: str = setting(str, "base_link", "The frame of the grasps. It stands still, with z up.")
     table_frame: str = setting(str, "", "A frame in the table's top. Empty: each object rests on a level surface.")
     max_tilt_deg: float = setting(float, 45.0, "How far an approach may lean from straight down.", 0, 180)
@@ -56,9 +57,10 @@ class GraspNode(Node):
         self._folder, self._grasper = ModelFolder(settings.models), Grasper(gripper=settings)
         self._planned: dict[str, tuple[Model, int]] = {}
         self._memory, self._stamp_ns, self._table = Memory(settings.gone_after_s), 0, np.eye(4)
-        self._tf, self._infos, self._diagnostics = listen_to_tf(self), InfoHistory(), Diagnostics(self)
-        MatchedSubscription(self, [self.resolve_topic_name(INFO_TOPIC)], [CameraInfo], self._infos.add, depth=10)
-        self.create_subscription(ObjectPoseArray, "poses", self._on_poses, 1)
+        self._tf, self._diagnostics = listen_to_tf(self), Diagnostics(self)
+        self._infos = InfoFeed(self, settings.rectified)
+        backlog = Backlog(self, self._on_poses, lambda error: self._diagnostics.report("objects", WARN, str(error)))
+        self.create_subscription(ObjectPoseArray, "poses", backlog.add, 1)
         self._grasps = self.create_publisher(ObjectGraspsArray, "grasps", 1)
         self._poses = self.create_publisher(PoseArray, "grasp_poses", 1)
         self.create_service(GetGrasps, "get_grasps", self._get)
@@ -84,11 +86,7 @@ class GraspNode(Node):
                     self._diagnostics.report(name, WARN, str(error))
 
     def _on_poses(self, poses: ObjectPoseArray) -> None:
-        try:
-            self._remember(poses)
-        except Error as error:
-            self._diagnostics.report("objects", WARN, str(error))
-            return
+        self._remember(poses)
         self._diagnostics.report("objects", OK, "Watching.", remembered=len(self._memory.objects))
         if self._grasps.get_subscription_count() or self._poses.get_subscription_count():
             found = self._rank("")
@@ -99,9 +97,9 @@ class GraspNode(Node):
 
     def _remember(self, poses: ObjectPoseArray) -> None:
         stamp, fixed = stamp_ns(poses), self._settings.fixed_frame
-        if (info := self._infos.in_force(stamp)) is None:
-            raise Error(f"No camera_info has come on {INFO_TOPIC}: remap that to the camera's.")
-        camera, camera_from_fixed = decode_camera(info, False), self._tf.lookup(info.header.frame_id, fixed, stamp)
+        camera, frame_id, frame_from_camera = self._infos.of_result(stamp)
+        frame_from_fixed = self._tf.lookup(frame_id or poses.header.frame_id, fixed, stamp)
+        camera_from_fixed = inverse(frame_from_camera) @ frame_from_fixed
         into_fixed = self._tf.lookup(fixed, poses.header.frame_id, stamp)
         self._table = self._tf.lookup(fixed, self._settings.table_frame or fixed, stamp)
         turn, seen = np.kron(np.eye(2), into_fixed[:3, :3]), []

@@ -11,7 +11,6 @@ from rclpy.duration import Duration
 from rclpy.node import Node
 from rosgraph_msgs.msg import Clock
 from sensor_msgs.msg import CameraInfo, Image
-from std_msgs.msg import Header
 
 from turnsight.msg import RecognitionArray
 from turnsight.ros.camera_feed import IMAGE_TOPIC, INFO_TOPIC
@@ -113,10 +112,6 @@ class PlayerNode(Node):
             except Error as error:
                 self.get_logger().warning(f"Skipped {frame.name}. {error}")
                 continue
-            if camera is not None and not sent:
-                # A topic's first message can be slow, and the first frame would then go without its calibration.
-                self._infos.publish(to_camera_info(self._header(frame), camera))
-                due = time.monotonic() + _SETTLE_S
             if self._stopping.wait(due - time.monotonic()):
                 return
             self._send(frame, picture, camera)
@@ -124,11 +119,8 @@ class PlayerNode(Node):
         if not sent:
             raise Error(f"{self._playing.source}: No frame could be read: check the messages above.")
 
-    def _header(self, frame: Frame) -> Header:
-        return to_header(frame.stamp_ns or round(frame.stamp * NS_PER_S), frame.frame_id or self._playing.frame_id)
-
     def _send(self, frame: Frame, picture: Picture, camera: Camera | None) -> None:
-        header = self._header(frame)
+        header = to_header(frame.stamp_ns or round(frame.stamp * NS_PER_S), frame.frame_id or self._playing.frame_id)
         image = to_image(header, picture)
         stamp, self._answered_ns = stamp_ns(image), None
         if self._clock_topic is not None:

@@ -98,6 +98,7 @@ class PoseNode(WatchingNode):
 
     def _in_target_frame(self, shot: Shot, tracked: list[Detection]) -> tuple[str, list[Detection]]:
         posing, camera_frame = self._posing.values, shot.header.frame_id
+        tracked = [pose_messages.moved(each, shot.frame_from_camera) for each in tracked]
         frame = (posing.target_frame or camera_frame).lstrip("/")
         try:
             if frame != camera_frame and any(each.pose is not None for each in tracked):

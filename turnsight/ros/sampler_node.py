@@ -28,6 +28,7 @@ from turnsight.ros.running import in_thread, run
 from turnsight.ros.transforms import listen_to_tf
 from turnsight.sources.messages import NS_PER_S, stamp_ns
 from turnsight_imaging.camera import Camera
+from turnsight_imaging.rigid import inverse
 from turnsight_imaging.view import View
 
 # Entries of a pose that differ by less than this count as still: 0.3 mm, or 0.02 degrees. The mat's poses are noisier.
@@ -188,7 +189,8 @@ class SamplerNode(Node):
             pose = locate(sighting, shot.camera, bar_mm / BAR_MM) if (sighting := sight(shot.image)) else None
         else:
             with refusing("NO_TRANSFORM"):
-                pose = self._tf.lookup(shot.header.frame_id, self._settings.object_frame, shot.stamp_ns, 1.0)
+                in_frame = self._tf.lookup(shot.header.frame_id, self._settings.object_frame, shot.stamp_ns, 1.0)
+            pose = inverse(shot.frame_from_camera) @ in_frame
         return View(shot.image, camera=shot.camera, pose=pose, table_z_m=0.0), shot.stamp_ns
 
 
