@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, replace
+from typing import Protocol
 
 import numpy as np
 
@@ -58,7 +59,7 @@ class Memory:
             self.objects = {}
         self._now_s, kept = now_s, {}
         for old in self.objects.values():
-            if any(_is_same(old, new) for new in seen):
+            if any(is_same(old, new) for new in seen):
                 continue
             if not in_view(old):
                 kept[old.id] = replace(old, empty_since_s=None)
@@ -78,5 +79,13 @@ def is_in_view(mesh: Mesh, camera_from_object: Pose, camera: Camera) -> bool:
     return bool((pixels > 0).all() and (pixels < camera.size).all() and np.ptp(pixels, axis=0).max() > _FOUND_FROM_PX)
 
 
-def _is_same(old: Remembered, new: Remembered) -> bool:
+class _Placed(Protocol):
+    @property
+    def name(self) -> str: ...
+    @property
+    def pose(self) -> Pose: ...
+
+
+def is_same(old: _Placed, new: _Placed) -> bool:
+    """Whether two sightings are of one object, whatever their ids."""
     return old.name == new.name and bool(np.linalg.norm(old.pose[:3, 3] - new.pose[:3, 3]) < _SAME_PLACE_M)

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from turnsight.grasping.memory import is_same
 from turnsight.shape import Mesh
 from turnsight_imaging.arrays import Array, Pose
 from turnsight_imaging.rigid import inverse, rotation_angle_deg, transform
@@ -12,6 +13,9 @@ from turnsight_imaging.rigid import inverse, rotation_angle_deg, transform
 # Smaller changes are the pose's own jitter, and would only make the planner rebuild its scene.
 _MOVED_M, _MOVED_DEG = 0.002, 1.0
 _CELLS = 10
+# From the tool to an object's box. Within the first it is held. Within the second a pick may be under way, and the
+# gripper hides it. A wider reach would keep an object that has gone in the planner's way for longer.
+_HELD_M, _REACH_M = 0.01, 0.2
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,46 +31,88 @@ class Item:
 
 
 class SceneKeeper:
-    """Remembers what was sent. An object that the tool has been inside is held, until it is seen elsewhere."""
+    """Remembers what was sent. An object that the tool has been inside is held, until it is seen elsewhere.
+
+    In MoveIt, removing an object also forgets which collisions it is allowed, and leaves nothing to attach. Adding an
+    attached one puts a twin into the gripper's way. So near the tool, an object that was sent only moves.
+    """
 
     def __init__(self, grasp_count: int) -> None:
         self._grasp_count = grasp_count
-        self._sent: dict[str, Item] = {}
+        self._sent: dict[str, Item] = {}  # the one that has waited longest first
         self._held_at_s: dict[str, float] = {}
+        self._outdated: set[str] = set()
+        self._picked: dict[str, Item] = {}  # by name
+        self._removals: dict[str, Item] = {}
+        self._awaited: set[str] = set()
 
     def forget(self) -> None:
         """Add everything again, for a planner that has just started."""
-        self._sent = {key: item for key, item in self._sent.items() if key in self._held_at_s}
+        self._outdated = set(self._sent)
 
-    def update(self, now_s: float, items: Sequence[Item], tool: Array | None) -> list[tuple[str, Item]]:
-        """The ADD, MOVE and REMOVE operations that follow from the objects known now, and the tool's position."""
-        operations, free = [], []
-        for item in items:
-            if tool is not None and _contains(item, tool):
-                self._held_at_s[item.key] = now_s
-            elif item.seen_s > self._held_at_s.get(item.key, -np.inf):
-                free.append(item)
-        for item in free:
-            # The planner has put a held object down by its own reckoning. A sighting replaces that.
-            was_held, sent = self._held_at_s.pop(item.key, None) is not None, self._sent.get(item.key)
-            if sent is None:
-                self._release_one(item, items)
-            if sent is None or was_held or sent.mesh is not item.mesh or not _still_offered(sent.grasps, item.grasps):
-                self._sent[item.key] = replace(item, grasps=item.grasps[: self._grasp_count])
-                operations.append(("ADD", self._sent[item.key]))
-            elif _moved(sent.pose, item.pose):
-                self._sent[item.key] = replace(sent, pose=item.pose)
-                operations.append(("MOVE", self._sent[item.key]))
-        gone = sorted(set(self._sent) - {item.key for item in free} - set(self._held_at_s))
-        return [("REMOVE", self._sent.pop(key)) for key in gone] + operations
+    def update(
+        self, now_s: float, items: Sequence[Item], tool: Array | None, most: int | None = None
+    ) -> list[tuple[str, Item]]:
+        """The ADD, MOVE and REMOVE operations that follow from the objects known now, and the tool's position.
 
-    def _release_one(self, new: Item, items: Sequence[Item]) -> None:
-        """A new object is taken to be a held one of its name that has since gone from where it was picked."""
-        present = {item.key for item in items}
-        for key in [key for key in self._held_at_s if key not in present and self._sent.get(key, new).name == new.name][
-            :1
-        ]:
-            del self._held_at_s[key]
+        With `most`, only so many of the most urgent are given. The others follow from later calls, if they still do.
+        """
+        present = {item.key: item for item in items}
+        near = {key for key, item in (self._sent | present).items() if _gap_m(item, tool) < _REACH_M}
+        self._note_holds(now_s, present, tool, near)
+        free = {key: item for key, item in present.items() if key not in self._held_at_s}
+        # An object whose track was lost comes back under another id, but the pick knows it by the old one.
+        hidden = [item for key, item in self._sent.items() if key in near and key not in present]
+        new = [it for key, it in free.items() if key not in self._sent and not any(is_same(it, old) for old in hidden)]
+        for item in new:
+            if item.key not in self._awaited:
+                self._take_for_picked(item, present)
+        self._awaited = {item.key for item in new}
+        gone = {key: item for key, item in self._sent.items() if key not in {*present, *near, *self._held_at_s}}
+        known = [(sent, free[key]) for key, sent in self._sent.items() if key in free]
+        renewed = [item for sent, item in known if item.key not in near and self._is_outdated(sent, item)]
+        moved = [replace(sent, pose=it.pose) for sent, it in known if it not in renewed and _moved(sent.pose, it.pose)]
+        operations = [
+            *(("REMOVE", item) for item in (gone | self._removals).values()),
+            *(("ADD", replace(item, grasps=item.grasps[: self._grasp_count])) for item in new + renewed),
+            *(("MOVE", item) for item in moved),
+        ][:most]
+        for operation, item in operations:
+            self._record(operation, item)
+        return operations
+
+    def _note_holds(self, now_s: float, present: dict[str, Item], tool: Array | None, near: set[str]) -> None:
+        for key, item in (self._sent | present).items():
+            if _gap_m(item, tool) < _HELD_M:
+                self._held_at_s[key] = max(now_s, self._held_at_s.get(key, now_s))
+            elif key in present and key not in near and item.seen_s > self._held_at_s.get(key, np.inf):
+                # The planner has put it down by its own reckoning. A sighting replaces that.
+                del self._held_at_s[key]
+                self._outdated.add(key)
+        self._held_at_s = {key: at_s for key, at_s in self._held_at_s.items() if key in self._sent or key in present}
+
+    def _take_for_picked(self, new: Item, present: dict[str, Item]) -> None:
+        """A new object is taken to be a held one of its name that has since gone from where it was picked.
+
+        It may be a copy, and the held one still attached, which MoveIt won't remove. So each new one tries again.
+        """
+        held = [key for key in self._held_at_s if key not in present and self._sent[key].name == new.name]
+        if held:
+            del self._held_at_s[held[0]]
+            self._picked[new.name] = self._sent.pop(held[0])
+        if (picked := self._picked.get(new.name)) and picked.key not in present:
+            self._removals[picked.key] = picked
+
+    def _is_outdated(self, sent: Item, item: Item) -> bool:
+        return item.key in self._outdated or sent.mesh is not item.mesh or not _still_offered(sent.grasps, item.grasps)
+
+    def _record(self, operation: str, item: Item) -> None:
+        self._sent.pop(item.key, None)
+        self._removals.pop(item.key, None)
+        if operation != "MOVE":
+            self._outdated.discard(item.key)
+        if operation != "REMOVE":
+            self._sent[item.key] = item
 
 
 def light_mesh(mesh: Mesh) -> Mesh:
@@ -79,9 +125,12 @@ def light_mesh(mesh: Mesh) -> Mesh:
     return Mesh(mesh.vertices[kept], faces[(faces != np.roll(faces, 1, axis=1)).all(axis=1)])
 
 
-def _contains(item: Item, point: Array) -> bool:
-    (local,) = transform(point[None], inverse(item.pose))
-    return bool((item.mesh.vertices.min(axis=0) <= local).all() and (local <= item.mesh.vertices.max(axis=0)).all())
+def _gap_m(item: Item, point: Array | None) -> float:
+    """From an object's box to a point, which may be nowhere."""
+    if point is None:
+        return np.inf
+    (local,), vertices = transform(point[None], inverse(item.pose)), item.mesh.vertices
+    return float(np.linalg.norm(local - np.clip(local, vertices.min(axis=0), vertices.max(axis=0))))
 
 
 def _moved(before: Pose, now: Pose) -> bool:

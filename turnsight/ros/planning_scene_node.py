@@ -13,8 +13,9 @@ from shape_msgs import msg as shapes
 
 from turnsight.grasping.scene import Item, SceneKeeper, light_mesh
 from turnsight.msg import ObjectGraspsArray
+from turnsight.ros.backlog import Backlog
 from turnsight.ros.conversions import to_pose, to_xyz
-from turnsight.ros.diagnostics import OK, WARN, Diagnostics
+from turnsight.ros.diagnostics import OK, WARN, Diagnostics, steady_timer
 from turnsight.ros.model_folder import ModelFolder
 from turnsight.ros.parameters import Parameters
 from turnsight.ros.running import limit_threads, run
@@ -24,8 +25,12 @@ from turnsight.settings import setting
 from turnsight.shape import Mesh
 from turnsight.sources.messages import NS_PER_S, stamp_ns
 from turnsight.sources.transform_buffer import decode_pose
+from turnsight_imaging.arrays import Array
 from turnsight_imaging.errors import Error
 from turnsight_imaging.rigid import inverse
+
+# MoveIt queues ten messages, and drops the oldest unread. At this pace it may be busy for a second and lose none.
+_PERIOD_S = 0.1
 
 
 @dataclass(frozen=True)
@@ -48,23 +53,36 @@ class PlanningSceneNode(Node):
         self._folder, self._keeper, self._listeners = ModelFolder(settings.models), SceneKeeper(settings.grasp_count), 0
         self._tf, self._diagnostics = listen_to_tf(self), Diagnostics(self)
         self._publisher = self.create_publisher(CollisionObject, "collision_object", 100)
-        self.create_subscription(ObjectGraspsArray, "grasps", self._on_grasps, 1)
+        self._found, self._items = ObjectGraspsArray(), list[Item]()
+        backlog = Backlog(self, self._on_grasps, lambda error: self._diagnostics.report("scene", WARN, str(error)))
+        self.create_subscription(ObjectGraspsArray, "grasps", backlog.add, 1)
+        self._timer = steady_timer(self, _PERIOD_S, self._send_one)
 
     def _on_grasps(self, found: ObjectGraspsArray) -> None:
+        tool = self._tool(found.header.frame_id, stamp_ns(found))
+        self._diagnostics.report("scene", OK, "Keeping the scene.")
+        self._folder.refresh()
+        self._found, self._items = found, [item for each in found.objects if (item := self._item(each))]
+        self._keeper.update(stamp_ns(found) / NS_PER_S, self._items, tool, most=0)
+
+    def _send_one(self) -> None:
+        """It goes by where the tool is now, since a pick goes on between frames."""
         listeners, self._listeners = self._listeners, self._publisher.get_subscription_count()
         if self._listeners > listeners:
             self._keeper.forget()
-        stamp, tool_frame = stamp_ns(found), self._settings.tool_frame
+        header = self._found.header
+        now_ns = self._tf.latest_ns(header.frame_id, self._settings.tool_frame) or stamp_ns(self._found)
         try:
-            tool = self._tf.lookup(found.header.frame_id, tool_frame, stamp)[:3, 3] if tool_frame else None
-        except Error as error:
-            self._diagnostics.report("scene", WARN, str(error))
+            tool = self._tool(header.frame_id, now_ns)
+        except Error:  # no grasps have come, or the next ones will report it
             return
-        self._diagnostics.report("scene", OK, "Keeping the scene.")
-        self._folder.refresh()
-        items = [item for each in found.objects if (item := self._item(each))]
-        for operation, item in self._keeper.update(stamp / NS_PER_S, items, tool):
-            self._publisher.publish(_to_collision_object(found.header, operation, item))
+        for operation, item in self._keeper.update(now_ns / NS_PER_S, self._items, tool, most=1):
+            self._publisher.publish(_to_collision_object(header, operation, item))
+            self._timer.reset()  # or a late tick would be followed by an early one
+
+    def _tool(self, frame_id: str, at_ns: int) -> Array | None:
+        tool_frame = self._settings.tool_frame
+        return self._tf.lookup(frame_id, tool_frame, at_ns)[:3, 3] if tool_frame else None
 
     def _item(self, found: Any) -> Item | None:
         model, pose = self._folder.models.get(found.name), decode_pose(found.pose)
