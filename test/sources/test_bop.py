@@ -36,6 +36,13 @@ def test_a_recorded_scene_reads_back_and_can_be_continued(tmp_path):
     assert json.loads((tmp_path / "scene_gt.json").read_text())["0"][0]["cam_t_m2c"] == [0, 0, 400]
 
 
+def test_two_writers_of_one_scene_lose_no_view(tmp_path):
+    writers = SceneWriter(tmp_path), SceneWriter(tmp_path)
+    for turn in range(4):
+        writers[turn % 2].add(View(PICTURE, MASK, camera=CAMERA, pose=look_at(10 + turn, 30, 0.4)))
+    assert [view.azimuth_deg for view in read_views(tmp_path)] == pytest.approx([10, 11, 12, 13])
+
+
 @pytest.mark.parametrize("writes_left", range(4))
 def test_a_disk_that_fills_at_any_write_leaves_the_earlier_views(tmp_path, monkeypatch, writes_left):
     record(tmp_path, 10, 20)

@@ -15,7 +15,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from turnsight.sources.files import naming, read_text, write_atomically
+from turnsight.sources.files import naming, read_text, sole_writer, write_atomically
 from turnsight.sources.frame import STILLS_PER_SECOND, Frame
 from turnsight.sources.picture_files import pictures_in, read_cut_out, read_mask, read_picture, write_picture
 from turnsight_imaging.arrays import Image, Pose
@@ -25,6 +25,7 @@ from turnsight_imaging.rigid import rigid, viewpoint
 from turnsight_imaging.view import View
 
 CAMERAS, POSES, EMPTY = "scene_camera.json", "scene_gt.json", "empty"
+_WAIT_FOR_WRITER_S = 60
 
 
 def is_scene(path: Path) -> bool:
@@ -158,12 +159,15 @@ def shots_in(scene: Path, object_id: int | None = None) -> list[Shot]:
 class SceneWriter:
     """Records views as a BOP scene that is whole after every one, whenever the program dies.
 
-    A folder that already holds a scene is continued.
+    A folder that already holds a scene is continued, and several writers take turns.
     """
 
     def __init__(self, folder: Path | str, bar_mm: float | None = None) -> None:
         """`bar_mm` says that the object stands on the printed mat, whose scale bar is so long."""
         self.folder, self._bar_mm = Path(folder), bar_mm
+        self._catch_up()
+
+    def _catch_up(self) -> None:
         self._poses = read_entries(self.folder / POSES) if (self.folder / POSES).exists() else {}
         self._cameras = read_entries(self.folder / CAMERAS) if self._poses else {}
 
@@ -172,13 +176,19 @@ class SceneWriter:
 
     def add_empty(self, image: Image) -> str:
         """Record a picture of the cell without the object. Returns the name by which views refer to it."""
-        stems = [int(stem) for stem in _pictures(self.folder, EMPTY) if stem.isdecimal()]
-        name = f"{EMPTY}/{max(stems, default=-1) + 1:06d}.png"
-        write_picture(self.folder / name, image)
+        with sole_writer(self.folder, _WAIT_FOR_WRITER_S):
+            stems = [int(stem) for stem in _pictures(self.folder, EMPTY) if stem.isdecimal()]
+            name = f"{EMPTY}/{max(stems, default=-1) + 1:06d}.png"
+            write_picture(self.folder / name, image)
         return name
 
     def add(self, view: View, empty: str | None = None, stamp: float | None = None) -> None:
         """Record a view with a camera and a pose. `empty` names a picture from the same place without the object."""
+        with sole_writer(self.folder, _WAIT_FOR_WRITER_S):
+            self._catch_up()
+            self._append(view, empty, stamp)
+
+    def _append(self, view: View, empty: str | None, stamp: float | None) -> None:
         camera = as_camera(view.camera)
         if camera is None or view.pose is None:
             raise Error("A BOP scene needs each view's camera and pose: give both.")

@@ -53,7 +53,7 @@ def _numbers(entry: Any) -> list[float]:
     return [float(value) for row in rows for value in (row if isinstance(row, list) else [row])]
 
 
-def write_calibration(path: Path, camera: Camera) -> None:
+def write_calibration(path: Path, camera: Camera, overwrite: bool = True) -> None:
     """Save a camera that knows its size as ROS's camera_calibration does, so that drivers can load it too."""
     import yaml
 
@@ -74,7 +74,7 @@ def write_calibration(path: Path, camera: Camera) -> None:
         "rectification_matrix": matrix(np.eye(3)),
         "projection_matrix": matrix(np.c_[camera.matrix, np.zeros(3)]),
     }
-    write_atomically(path, yaml.safe_dump(entries, sort_keys=False, default_flow_style=None).encode())
+    write_atomically(path, yaml.safe_dump(entries, sort_keys=False, default_flow_style=None).encode(), overwrite)
 
 
 def camera_resized(camera: Camera, old: tuple[int, ...], new: tuple[int, ...]) -> Camera:

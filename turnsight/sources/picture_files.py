@@ -55,9 +55,14 @@ def read_mask(path: Path, picture: Image) -> Mask:
     return np.asarray(grey > grey.max() // 2) if opaque is None else opaque
 
 
-def write_picture(path: Path, picture: Image) -> None:
+def write_picture(path: Path, picture: Image, overwrite: bool = True) -> None:
     """Save a picture atomically, in the format that its name ends with."""
-    write_atomically(path, cv2.imencode(path.suffix, picture)[1].tobytes())
+    write_atomically(path, encoded(picture, path.suffix), overwrite)
+
+
+def encoded(picture: Image, suffix: str) -> bytes:
+    """The contents of a picture's file."""
+    return bytes(cv2.imencode(suffix, picture)[1].tobytes())
 
 
 def _decode(path: Path) -> Image:
