@@ -48,8 +48,6 @@ _DAMAGE = (
 
 def save(model: Model, path: Path, overwrite: bool) -> None:
     """Write a model, all at once or not at all."""
-    if path.exists() and not overwrite:
-        raise Error(f"{path}: The file exists already: choose another path, or ask to overwrite it.")
     manifest = {"format": FORMAT, "version": VERSION, "name": model.name, "metric": model.metric}
     manifest |= {"threshold": model.threshold, "tau": model.cover.tau}
     buffer = io.BytesIO()
@@ -59,7 +57,7 @@ def save(model: Model, path: Path, overwrite: bool) -> None:
         for key, array in _arrays(model).items():
             with archive.open(f"{key}.npy", "w") as member:
                 np.lib.format.write_array(member, np.ascontiguousarray(_row_differences(array)), (1, 0), False)
-    write_atomically(path, buffer.getvalue())
+    write_atomically(path, buffer.getvalue(), overwrite)
 
 
 def load(path: str | PathLike[str]) -> Model:
