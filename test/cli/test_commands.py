@@ -1,4 +1,5 @@
 import json
+import os
 import subprocess
 import sys
 
@@ -76,6 +77,36 @@ def test_detect_prints_what_the_api_gives_and_draws_it(models, frames, tmp_path)
     assert {each["name"] for each in second["detections"]} == {"duck", "carton"}
     assert np.allclose([each["pose"] for each in second["detections"]], [each.pose for each in expected])
     assert cv2.absdiff(cv2.imread(str(tmp_path / "drawn" / "1.png.found.jpg")), shots()[1].image).max() > 100
+
+
+def test_annotating_keeps_the_pictures_of_other_runs_and_other_frames(models, tmp_path, monkeypatch):
+    def annotated(*inputs):
+        run("detect", *inputs, "--model", models / "duck.turnsight", "--annotate", "found", *NARROW)
+        return {path.name: round(cv2.imread(str(path)).mean()) for path in (tmp_path / "found").iterdir()}
+
+    monkeypatch.chdir(tmp_path)
+    for name, grey in {"a/0.png": 10, "b/0.png": 20, "a_0.png": 30}.items():
+        (tmp_path / name).parent.mkdir(exist_ok=True)
+        cv2.imwrite(name, np.full((64, 64), grey, np.uint8))
+    assert annotated("a") == annotated("a") == {"0.png.found.jpg": 10}
+    assert annotated("b") == {"0.png.found.jpg": 10, "0.png.2.found.jpg": 20}
+    assert annotated("b", "--overwrite")["0.png.found.jpg"] == 20
+    assert (
+        annotated("a", "a_0.png", "--overwrite").items() >= {"a_0.png.found.jpg": 10, "a_0.png.2.found.jpg": 30}.items()
+    )
+
+
+@pytest.mark.parametrize("command", ["mat", "inspect", "save"])
+def test_a_file_that_appears_during_the_work_is_kept(models, tmp_path, monkeypatch, command):
+    out = tmp_path / "out"
+    monkeypatch.setattr(os, "fsync", lambda _: out.write_text("another writer's"))
+    if command == "save":
+        with pytest.raises(turnsight.Error, match="exists already"):
+            model("duck").save(out)
+    else:
+        arguments = [models / "duck.turnsight"] * (command == "inspect")
+        assert "exists already" in run(command, *arguments, "--out", out, status=1)
+    assert out.read_text() == "another writer's"
 
 
 def test_detect_says_why_there_is_no_pose_and_gets_past_a_bad_picture(models, frames):

@@ -27,12 +27,12 @@ def command(source: Path, out: Path, overwrite: bool, reading: Reading) -> None:
     check_new(out, overwrite)
     with showing_progress() as progress:
         calibration = calibrate_from(source, reading, progress)
-    save(calibration, out)
+    save(calibration, out, overwrite)
 
 
-def save(calibration: Calibration, out: Path) -> None:
+def save(calibration: Calibration, out: Path, overwrite: bool) -> None:
     """Write the file, and say how well it fits."""
-    write_calibration(out, calibration.camera)
+    write_calibration(out, calibration.camera, overwrite)
     click.echo(
         f"Saved the calibration as {out}. Its focal length is {calibration.camera.focal_px:.1f} px, and it fits "
         f"{calibration.pictures} pictures to {calibration.residual_px:.2f} px, or {calibration.residual_mm:.2f} mm."

@@ -12,7 +12,7 @@ from turnsight.cli.options import PATH, settings_options
 from turnsight.cli.progress import showing_progress
 from turnsight.sim.scoring import Outcome, summarise
 from turnsight.sim.settings import Demo
-from turnsight.sources.files import naming
+from turnsight.sources.files import naming, staged
 from turnsight_imaging.errors import Error
 
 _USUAL_OBJECTS = ("carton", "duck", "bracket")
@@ -62,7 +62,8 @@ def command(
         for number, pick in enumerate(Picker(show, settings.aim, bool(settings.situation)).picks(picks), 1):
             verdicts.append(pick.verdict)
             say(f"pick  {number}  {pick.name:12} {pick.verdict}")
-    show.write_pictures(out / "demo.jpg", out / "demo.gif")
+    with staged(out / "demo.gif") as animation:
+        show.write_pictures(out / "demo.jpg", animation)
     figures = summarise(outcomes) | {"picks": picks, "held": verdicts.count("held")}
     say(f"Wrote {out / 'demo.jpg'} and {out / 'demo.gif'}, after {time.monotonic() - started:.0f} s.")
     if as_json:

@@ -6,14 +6,14 @@ from pathlib import Path
 import click
 
 from turnsight import Camera, Detection, Error, Recognizer, Tracker
+from turnsight.cli.annotations import Annotations
 from turnsight.cli.options import FRAME_SELECTION, PATH, camera_option, models_option, settings_options
 from turnsight.cli.progress import showing_progress
 from turnsight.drawing import annotate
 from turnsight.finding import as_json, load_models
 from turnsight.settings import Search
 from turnsight.sources import Frame, Reading, read_frames
-from turnsight.sources.files import check_writable, naming
-from turnsight.sources.picture_files import write_picture
+from turnsight.sources.files import naming
 
 
 @click.command("detect")
@@ -24,6 +24,7 @@ from turnsight.sources.picture_files import write_picture
 @click.option(
     "--annotate", "drawings", type=PATH, metavar="FOLDER", help="Write each frame there, with what was found."
 )
+@click.option("--overwrite", is_flag=True, help="Replace an earlier run's pictures there, in place of numbering.")
 @click.option("--track", is_flag=True, help="Follow the objects from frame to frame, which is faster and gives ids.")
 @settings_options("search", Search)
 @settings_options("reading", Reading, *FRAME_SELECTION)
@@ -33,6 +34,7 @@ def command(
     camera: Camera | None,
     in_json: bool,
     drawings: Path | None,
+    overwrite: bool,
     track: bool,
     search: Search,
     reading: Reading,
@@ -43,8 +45,7 @@ def command(
     reported and passed over, and the command then ends with status 1.
     """
     recognizer, failed = Recognizer(load_models(model_paths), **vars(search)), False
-    if drawings:
-        check_writable(drawings)
+    annotations = Annotations(drawings, overwrite) if drawings else None
     with showing_progress() as progress:
         for path in inputs:
             frames, tracker = read_frames(path, reading), Tracker(recognizer) if track else None
@@ -61,9 +62,8 @@ def command(
                     continue
                 found = tracker.update(image, lens, frame.stamp) if tracker else recognizer.detect(image, lens)
                 print(_json_line(name, frame, found) if in_json else _text(name, found), flush=True)
-                if drawings:
-                    file = "_".join(Path(name).parts).lstrip("/._")
-                    write_picture(drawings / f"{file}.found.jpg", annotate(image, found, lens))
+                if annotations:
+                    annotations.add(name, annotate(image, found, lens))
     if failed:
         raise SystemExit(1)
 

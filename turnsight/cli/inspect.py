@@ -20,5 +20,5 @@ def command(file: Path, out: Path | None, overwrite: bool) -> None:
 
     model, out = load(file), out or Path(f"{file.stem}.html")
     check_new(out, overwrite or is_own_page(out))
-    write_atomically(out, model_page(model))
+    write_atomically(out, model_page(model), overwrite or is_own_page(out))
     click.echo(f"Wrote {out}. Open it in a browser.")

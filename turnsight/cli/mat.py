@@ -16,5 +16,5 @@ from turnsight.sources.files import write_atomically
 def command(paper: str, out: Path, overwrite: bool) -> None:
     """Write the printable mat, for teaching with a phone and for calibrating."""
     check_new(out, overwrite)
-    write_atomically(out, pdf(paper))
+    write_atomically(out, pdf(paper), overwrite)
     click.echo(f"Wrote {out}. Print it at actual size. If its bar is not {BAR_MM:g} mm long, teach with --bar-mm.")

@@ -39,5 +39,5 @@ def command(objects: tuple[str, ...], paper: str, out: Path, overwrite: bool, gr
     check_new(out, overwrite or is_own_page(out))
     with showing_progress() as progress:
         results, page = reproduce(objects or ("duck", "carton"), paper, grid_deg, progress)
-    write_atomically(out, page)
+    write_atomically(out, page, overwrite or is_own_page(out))
     click.echo(json.dumps(results) if in_json else f"Wrote {out}. Open it in a browser.")

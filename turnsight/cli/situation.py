@@ -37,7 +37,8 @@ def command(folder: Path, inputs: tuple[Path, ...], simulate: str | None, trials
     for path in inputs:
         for frame in read_frames(path):
             with naming(frame.place(path)):
-                click.echo(f"{frame.place(path)}: {situation.score(frame.image):.2f}")
+                score = situation.score(frame.image)
+            click.echo(f"{frame.place(path)}: {score:.2f}")
 
 
 def _simulate(folder: Path, name: str, count: int, seed: int, progress: Progress) -> None:
@@ -52,6 +53,6 @@ def _simulate(folder: Path, name: str, count: int, seed: int, progress: Progress
     if listing(folder):
         raise Error(f"{folder}: The folder is not empty: give a new one for the trials.")
     for number, (picture, score) in zip(reporting(range(count), "Trying grasps", progress), trials, strict=False):
-        write_picture(folder / f"{number:05d}.png", picture)
+        write_picture(folder / f"{number:05d}.png", picture, overwrite=False)
         table += f"{number:05d}.png,{score:.3f}\n"
         write_atomically(folder / SCORES, table.encode())

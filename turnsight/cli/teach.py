@@ -59,7 +59,7 @@ def command(
         model = teach(sides, name, camera, negatives, progress=progress, **vars(teaching))
     model.save(out, overwrite)
     if calibration:
-        calibrate.save(calibration, camera_out)
+        calibrate.save(calibration, camera_out, overwrite)
     gives = "poses in metres" if model.metric else "boxes and angles (poses need calibrated views)"
     click.echo(
         f"Saved {name} as {out}. It keeps {model.view_count} of {sum(map(len, sides))} views, and gives {gives}."
