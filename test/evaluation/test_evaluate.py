@@ -9,6 +9,7 @@ from browser import needs_chromium, opened
 from sample_files import BagWriter
 from sample_run import CAMERA, NARROW, model, run, saved_models, shots
 
+from turnsight import Error
 from turnsight.evaluation.plan import Plan
 from turnsight.evaluation.run import evaluate
 from turnsight.settings import Search
@@ -103,9 +104,26 @@ def test_a_bop_data_set_is_scored_and_its_results_are_in_bops_format(evaluated, 
     measures = evaluated(tmp_path / "set", "--truth-id", "duck=5", "--truth-id", "carton=6")["measures"]
     assert (measures["objects"], measures["ap50"]) == (6, 1)
     assert measures["ar_mssd"] > 0.7
-    rows = list(csv.DictReader((tmp_path / "out" / "bop_results.csv").read_text().splitlines()))
+    rows = list(csv.DictReader((tmp_path / "out" / "turnsight_set-test.csv").read_text().splitlines()))
+    assert (tmp_path / "out" / "bop_results.csv").read_text() == (
+        tmp_path / "out" / "turnsight_set-test.csv"
+    ).read_text()
     (duck,) = (row for row in rows if (row["scene_id"], row["im_id"], row["obj_id"]) == ("4", "2", "5"))
     assert np.array(duck["t"].split(), float) == pytest.approx(entries[2][0]["cam_t_m2c"], abs=20)
+
+
+def test_each_bop_split_has_a_file_whose_name_the_toolkit_can_parse(evaluated, tmp_path):
+    for folder in "t-less.v2/test_primesense/000001", "t-less.v2/val/000002":
+        scene = pictures(tmp_path / "sets" / folder / "rgb", 1).parent
+        (scene / "scene_camera.json").write_text(json.dumps({0: {"cam_K": list(CAMERA.matrix.flat)}}))
+    evaluated(tmp_path / "sets")
+    scenes = {
+        path.name: {row["scene_id"] for row in csv.DictReader(path.read_text().splitlines())}
+        for path in (tmp_path / "out").glob("turnsight*")
+    }
+    assert scenes == {"turnsight_tlessv2-test-primesense.csv": {"1"}, "turnsight_tlessv2-val.csv": {"2"}}
+    evaluated(tmp_path / "sets/t-less.v2/val", "--overwrite")
+    assert [path.name for path in (tmp_path / "out").glob("turnsight*")] == ["turnsight_tlessv2-val.csv"]
 
 
 def test_a_spreadsheet_labels_pictures_and_a_requirement_fails_the_command(evaluated, tmp_path):
@@ -148,6 +166,55 @@ def test_no_earlier_run_or_other_file_is_lost_or_reused_unasked(evaluated, tmp_p
     cv2.imwrite(str(folder / "000000.png"), np.zeros((240, 320), np.uint8))
     assert "--overwrite" in evaluated(folder, status=1)
     assert evaluated(folder, "--overwrite")["measures"]["detections_per_frame"] == 0
+
+
+def contents(folder):
+    return {str(path.relative_to(folder)): path.read_bytes() for path in folder.rglob("[!.]*") if path.is_file()}
+
+
+def test_a_run_removes_its_own_files_and_no_others(evaluated, tmp_path):
+    out, folder = tmp_path / "out", pictures(tmp_path / "duck", 1)
+    evaluated(folder, "--bag")
+    assert {"worst/1.jpg", "bags/0_duck/0_duck.mcap"} <= set(contents(out))
+    mine = dict.fromkeys(["bags/mine.bag", "worst/7.jpg", "notes.txt"], b"mine")
+    for name, content in mine.items():
+        (out / name).write_bytes(content)
+    evaluated(folder, "--bag")
+    assert mine.items() <= contents(out).items()
+    assert "among this folder's results" in evaluated(out / "worst", "--overwrite", status=1)
+    evaluated(pictures(tmp_path / "other", 1), "--overwrite")
+    assert set(contents(out)) == {*mine, "plan.json", "frames.jsonl", "summary.json", "report.html", "bop_results.csv"}
+
+
+def test_a_recording_under_the_name_of_a_result_stays_even_as_the_input(evaluated, tmp_path):
+    folder = pictures(tmp_path / "frames", 1)
+    evaluated(folder)
+    recording = bag(tmp_path / "out/bags/0_frames")
+    before = contents(recording)
+    assert "0_frames: That holds files which this run didn't write" in evaluated(folder, "--bag", status=1)
+    assert evaluated(recording, "--overwrite", "--stride", 8)["measures"]["frames"] == 1
+    assert contents(recording) == before
+
+
+def test_another_programs_plan_does_not_make_a_folder_a_run(evaluated, tmp_path):
+    project = pictures(tmp_path / "all/project/bags", 1).parent
+    (project / "plan.json").write_text('{"inputs": []}')
+    before = contents(project)
+    assert "holds other files" in evaluated(project / "bags", "--overwrite", out=project, status=1)
+    assert contents(project) == before
+    assert evaluated(tmp_path / "all")["measures"]["frames"] == 1
+
+
+@pytest.mark.parametrize("overwrite", [False, True])
+def test_a_second_run_is_kept_out_of_a_folder_in_use(models, tmp_path, overwrite):
+    plan = Plan([pictures(tmp_path / "frames", 5)], [models / "duck.turnsight"], search=Search(48, 160, 20))
+
+    def intrude(*_):
+        with pytest.raises(Error, match="Another run is writing"):
+            evaluate(plan, tmp_path / "out", jobs=1, overwrite=overwrite)
+
+    evaluate(plan, tmp_path / "out", jobs=1, progress=intrude)
+    assert evaluate(plan, tmp_path / "out", jobs=1)["measures"]["frames"] == 5
 
 
 @needs_chromium

@@ -7,16 +7,16 @@ from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
 
+from turnsight.evaluation.layout import is_run
 from turnsight.evaluation.matching import Record
 from turnsight.evaluation.plan import Plan
 from turnsight.evaluation.truth import Truth, labels_for
 from turnsight.sources import Frame, bop, read_frames
-from turnsight.sources.files import listing, naming
+from turnsight.sources.files import DiskFullError, listing, naming
 from turnsight.sources.kinds import bag_files, is_video
 from turnsight.sources.picture_files import is_picture
 from turnsight_imaging.errors import Error
 
-PLAN_FILE = "plan.json"
 _MOST_LEVELS = 8
 
 
@@ -46,7 +46,7 @@ def recordings_in(path: Path, levels: int = _MOST_LEVELS) -> list[Path]:
     found = [path] if not files and any(map(is_picture, entries)) else []
     for entry in entries:
         if entry.is_dir():
-            is_data = not (entry / PLAN_FILE).exists() and not (entry / "models_info.json").exists()
+            is_data = not is_run(entry) and not (entry / "models_info.json").exists()
             found += recordings_in(entry, levels - 1) if levels and is_data else []
         elif is_video(entry) or bag_files(entry) == [entry]:
             found.append(entry)
@@ -71,6 +71,8 @@ class Cases:
                 try:
                     with naming(path):
                         yield from islice(self._cases(path), 0 if index else self._skipped, None)
+                except DiskFullError:
+                    raise
                 except Error as error:
                     yield {"source": str(path), "error": str(error)}
             yield from ({"source": str(path), "note": note} for note in notes)

@@ -2,10 +2,9 @@
 
 import csv
 import json
-import re
-import shutil
 from collections import Counter
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
+from contextlib import suppress
 from itertools import groupby
 from operator import itemgetter
 from pathlib import Path
@@ -13,15 +12,27 @@ from typing import Any
 
 import numpy as np
 
+from turnsight.evaluation import layout
 from turnsight.evaluation.matching import Record
-from turnsight.sources.bag_storage import typestore
-from turnsight.sources.files import naming
+from turnsight.sources.bag_storage import Bag, typestore
+from turnsight.sources.files import naming, staged
 from turnsight.sources.messages import NS_PER_S
+from turnsight_imaging.errors import Error
+
+_TOPICS = {"/tf": "tf2_msgs/msg/TFMessage", "/turnsight/results": "std_msgs/msg/String"}
 
 
-def write_bop_results(path: Path, records: Iterable[Record], numbers: Mapping[str, int]) -> None:
-    """The poses as the BOP toolkit reads them. Only numbers go in: names that aren't one are counted instead."""
-    with naming(path), path.open("w", newline="") as file:
+def write_bop_results(folder: Path, records: Callable[[], Iterable[Record]], numbers: Mapping[str, int]) -> None:
+    """One table of all the poses, and one for each split of a BOP data set, which is what the toolkit scores."""
+    _write_bop_table(folder / layout.BOP_RESULTS, records(), numbers)
+    paths = {source: layout.toolkit_results(folder, source) for source, _ in groupby(records(), itemgetter("source"))}
+    for path in filter(None, set(paths.values())):
+        _write_bop_table(path, (each for each in records() if paths[each["source"]] == path), numbers)
+
+
+def _write_bop_table(path: Path, records: Iterable[Record], numbers: Mapping[str, int]) -> None:
+    """Only numbers go in: names that aren't one are counted instead."""
+    with staged(path) as partial, partial.open("w", newline="") as file:
         table = csv.writer(file)
         table.writerow(["scene_id", "im_id", "obj_id", "score", "R", "t", "time"])
         for scene, (source, frames) in enumerate(groupby(records, itemgetter("source"))):
@@ -45,12 +56,15 @@ def write_bags(folder: Path, records: Iterable[Record]) -> None:
     """For each recording a bag to play beside it, with the poses on /tf and each frame's JSON on /turnsight/results."""
     from rosbags.rosbag2 import StoragePlugin, Writer
 
-    store, kinds = typestore(), {"/tf": "tf2_msgs/msg/TFMessage", "/turnsight/results": "std_msgs/msg/String"}
-    shutil.rmtree(folder, ignore_errors=True)
+    store = typestore()
     for index, (source, frames) in enumerate(groupby(records, itemgetter("source"))):
-        path = folder / f"{index}_{_plain(Path(source).stem)}"
-        with naming(path), Writer(path, version=8, storage_plugin=StoragePlugin.MCAP) as bag:
-            connections = [bag.add_connection(topic, kind, typestore=store) for topic, kind in kinds.items()]
+        path = layout.result_bag(folder, index, source)
+        with naming(path):
+            remove_result_bag(path)
+            if path.exists():
+                raise Error("That holds files which this run didn't write: move them away, and give the command again.")
+        with staged(path) as partial, Writer(partial, version=8, storage_plugin=StoragePlugin.MCAP) as bag:
+            connections = [bag.add_connection(topic, kind, typestore=store) for topic, kind in _TOPICS.items()]
             for record in frames:
                 at_ns = record.get("stamp_ns", round(record["stamp"] * NS_PER_S))
                 for connection, field in zip(connections, (_links(record, at_ns), json.dumps(record)), strict=True):
@@ -58,8 +72,15 @@ def write_bags(folder: Path, records: Iterable[Record]) -> None:
                     bag.write(connection, at_ns, store.serialize_cdr(message, connection.msgtype))
 
 
-def _plain(name: str) -> str:
-    return re.sub(r"\W", "_", name)
+def remove_result_bag(path: Path) -> None:
+    """Remove the two files of a bag that `write_bags` wrote. Any other bag or file there stays."""
+    storage = path / f"{path.name}.mcap"
+    with suppress(Error):
+        if storage.is_file() and set(Bag(storage).topics) == set(_TOPICS):
+            (path / "metadata.yaml").unlink(missing_ok=True)
+            storage.unlink()
+    with suppress(OSError):
+        path.rmdir()
 
 
 def _links(record: Record, at_ns: int) -> list[Any]:
@@ -75,6 +96,6 @@ def _links(record: Record, at_ns: int) -> list[Any]:
         rotation = make("geometry_msgs/Quaternion", *Rotation.from_matrix(pose[:3, :3]).as_quat())
         motion = make("geometry_msgs/Transform", make("geometry_msgs/Vector3", *pose[:3, 3]), rotation)
         copies[found["name"]] += 1
-        child = f"found_{_plain(found['name'])}_{copies[found['name']]}"
+        child = f"found_{layout.plain(found['name'])}_{copies[found['name']]}"
         links.append(make("geometry_msgs/TransformStamped", header, child, motion))
     return links

@@ -8,10 +8,10 @@ from pathlib import Path
 
 from joblib import Parallel, delayed
 
-from turnsight.evaluation import journal as files
+from turnsight.evaluation import layout
 from turnsight.evaluation.cases import Case, Cases, recordings_in
 from turnsight.evaluation.exports import write_bags, write_bop_results
-from turnsight.evaluation.journal import Journal
+from turnsight.evaluation.journal import Journal, open_journal
 from turnsight.evaluation.matching import Record
 from turnsight.evaluation.plan import Plan
 from turnsight.evaluation.report import report_page
@@ -43,7 +43,27 @@ def evaluate(
     recordings = _recordings(plan, names)
     compared = None if compare is None else _earlier_summary(Path(compare))
     description = plan.description() | {"recordings": {str(path): _state(path, plan) for path in recordings}}
-    journal = Journal(out, description, overwrite)
+    with open_journal(out, description, recordings, overwrite) as journal:
+        _examine(journal, recordings, names, plan, jobs, progress)
+        if not journal.tally.frames:
+            journal.clear()
+            raise Error(journal.tally.problems[0])
+        numbers = bop_numbers(names, plan.truth_ids)
+        numbers |= zip((name for name in names if name not in numbers), count(max(numbers.values(), default=0) + 1))
+        summary = journal.tally.summary() | {"plan": description, "bop_numbers": numbers}
+        summary |= {"compared": compared} if compared else {}
+        write_atomically(out / layout.SUMMARY, json.dumps(summary, indent=1).encode())
+        write_bop_results(out, journal.records, numbers)
+        write_atomically(out / layout.REPORT, report_page(summary, journal.worst))
+        if with_bag:
+            write_bags(out, journal.records())
+    return summary
+
+
+def _examine(
+    journal: Journal, recordings: list[Path], names: list[str], plan: Plan, jobs: int | None, progress: Progress
+) -> None:
+    """Add the frames that the journal lacks."""
     first = recordings.index(Path(journal.last_source)) if journal.last_source else 0
     cases, run_id = Cases(recordings[first:], names, plan, journal.done_in_last), uuid.uuid4().hex
     before = journal.tally.frames
@@ -51,20 +71,6 @@ def evaluate(
     for results in Parallel(n_jobs=jobs or -1, return_as="generator", batch_size=1)(tasks):
         journal.add(results)
         progress("Evaluating", journal.tally.frames, max(before + cases.expected(), journal.tally.frames))
-    if not journal.tally.frames:
-        journal.clear()
-        raise Error(journal.tally.problems[0])
-
-    numbers = bop_numbers(names, plan.truth_ids)
-    numbers |= zip((name for name in names if name not in numbers), count(max(numbers.values(), default=0) + 1))
-    summary = journal.tally.summary() | {"plan": description, "bop_numbers": numbers}
-    summary |= {"compared": compared} if compared else {}
-    write_atomically(out / files.SUMMARY, json.dumps(summary, indent=1).encode())
-    write_bop_results(out / files.BOP_RESULTS, journal.records(), numbers)
-    if with_bag:
-        write_bags(out / files.BAGS, journal.records())
-    write_atomically(out / files.REPORT, report_page(summary, journal.worst))
-    return summary
 
 
 def _recordings(plan: Plan, names: list[str]) -> list[Path]:
@@ -88,7 +94,7 @@ def _state(recording: Path, plan: Plan) -> list[int]:
 
 
 def _earlier_summary(path: Path) -> Record:
-    path = path / files.SUMMARY if path.is_dir() else path
+    path = path / layout.SUMMARY if path.is_dir() else path
     try:
         summary = json.loads(read_text(path, limit_mb=100))
         return {"name": str(path.parent)} | {
