@@ -2,13 +2,13 @@
 
 from pkgutil import extend_path
 
-from turnsight.detection import Detection
-from turnsight.model import Model
-from turnsight.model_file import load
-from turnsight.recognizer import Recognizer
-from turnsight.shape import Mesh, Symmetries
-from turnsight.teaching import teach
-from turnsight.tracker import Tracker
+from turnsight.model.file import load
+from turnsight.model.model import Model
+from turnsight.model.shape import Mesh, Symmetries
+from turnsight.recognition.detection import Detection
+from turnsight.recognition.recognizer import Recognizer
+from turnsight.recognition.tracker import Tracker
+from turnsight.teaching.teach import teach
 from turnsight_imaging.camera import Camera
 from turnsight_imaging.errors import Error
 from turnsight_imaging.view import View

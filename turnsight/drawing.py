@@ -7,7 +7,7 @@ from collections.abc import Iterable
 import cv2
 import numpy as np
 
-from turnsight.detection import Detection
+from turnsight.recognition.detection import Detection
 from turnsight_imaging.arrays import Array, Image, Pose
 from turnsight_imaging.camera import Camera, as_camera
 from turnsight_imaging.pictures import as_bgr, as_picture

@@ -55,7 +55,9 @@ class Dinov2:
         return np.asarray(vectors[0, 1:].reshape(rows, columns, -1))
 
     def _resized_places(self, rows: int, columns: int) -> Array:
-        planes = [cv2.resize(each, (columns, rows), interpolation=cv2.INTER_CUBIC) for each in self._places.T.swapaxes(1, 2)]
+        planes = [
+            cv2.resize(each, (columns, rows), interpolation=cv2.INTER_CUBIC) for each in self._places.T.swapaxes(1, 2)
+        ]
         return np.stack(planes, axis=-1).reshape(-1, WIDTH)
 
 
@@ -90,7 +92,9 @@ def _graph(weights: Mapping[str, Array], layers: Sequence[int]) -> bytes:
         first = normalised(value, f"{name}.norm1")
         parts = (linear(first, f"{name}.attention.attention.{part}") for part in ("query", "key", "value"))
         mixed = node("MultiHeadAttention", *parts, num_heads=_HEADS, domain=_MICROSOFT)
-        value = node("Add", value, linear(mixed, f"{name}.attention.output.dense", weights[f"{name}.layer_scale1.lambda1"]))
+        value = node(
+            "Add", value, linear(mixed, f"{name}.attention.output.dense", weights[f"{name}.layer_scale1.lambda1"])
+        )
         wide = node("Gelu", linear(normalised(value, f"{name}.norm2"), f"{name}.mlp.fc1"), domain=_MICROSOFT)
         value = node("Add", value, linear(wide, f"{name}.mlp.fc2", weights[f"{name}.layer_scale2.lambda1"]))
         if index + 1 in layers:
@@ -100,5 +104,7 @@ def _graph(weights: Mapping[str, Array], layers: Sequence[int]) -> bytes:
         for each in ("tokens", node("Concat", *read, axis=-1))
     )
     operators = [helper.make_opsetid("", 17), helper.make_opsetid(_MICROSOFT, 1)]
-    model = helper.make_model(helper.make_graph(nodes, "dinov2", *ends, constants), opset_imports=operators, ir_version=8)
+    model = helper.make_model(
+        helper.make_graph(nodes, "dinov2", *ends, constants), opset_imports=operators, ir_version=8
+    )
     return bytes(model.SerializeToString())

@@ -44,6 +44,11 @@ def rotation_about(vector: ArrayLike) -> Array:
     return np.asarray(np.eye(3) + np.sin(angle) * cross + (1 - np.cos(angle)) * (cross @ cross))
 
 
+def turn_about(rotation: Array, centre: Array) -> Pose:
+    """The transforms (..., 4, 4) that rotate by (..., 3, 3), and leave a point where it is."""
+    return rigid(rotation, centre - rotation @ centre)
+
+
 def rotation_angle_deg(a: Array, b: Array) -> Array:
     """The angles between the rotations of matrices (..., 3, 3) or transforms (..., 4, 4)."""
     chord = np.linalg.norm(a[..., :3, :3] - b[..., :3, :3], axis=(-2, -1))

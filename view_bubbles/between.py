@@ -5,7 +5,7 @@ import numpy as np
 
 from turnsight_imaging.arrays import Array
 from turnsight_imaging.camera import Camera
-from turnsight_imaging.rigid import rigid, rotation_about
+from turnsight_imaging.rigid import rotation_about, turn_about
 from view_bubbles.centring import CentredView, Shot, centre_view, grid_places
 from view_bubbles.graphs import resampled
 from view_bubbles.representation import Representation
@@ -30,7 +30,7 @@ def _halfway(representation: Representation, index: int, side: int, sine_axis: A
     view, centre = representation.views[index], representation.centre
     sine = np.linalg.norm(sine_axis)
     turn = rotation_about(sine_axis / sine * np.arcsin(sine) / 2)
-    turned = CentredView(view.image, view.pose @ rigid(turn, centre - turn @ centre), view.radius, view.framing)
+    turned = CentredView(view.image, view.pose @ turn_about(turn, centre), view.radius, view.framing)
     points, _ = representation.follow(index, np.moveaxis(representation.fields(index), -1, 0))
     places, _ = turned.project(np.moveaxis(points[[0, 1 + side]].mean(0), 0, -1) + centre)
 

@@ -34,7 +34,7 @@ _NORTH = 5
 
 
 @dataclass(frozen=True, eq=False)
-class Hypothesis:
+class Estimate:
     """A guess at an object's pose.
 
     Attributes:
@@ -73,10 +73,10 @@ class Hypothesis:
 
 @dataclass(frozen=True, eq=False)
 class Fit:
-    """The outcome of a round, for B hypotheses with N vertices each.
+    """The outcome of a round, for B estimates with N vertices each.
 
     Attributes:
-        hypotheses: The improved hypotheses.
+        estimates: The improved estimates.
         appearance: Their virtual graphs.
         comparison: How those differ from the picture, before the last step.
         pixels: (B, 2, N): the vertices in the picture.
@@ -84,7 +84,7 @@ class Fit:
         orbits: (B,): how far the round moved each viewpoint, in radians.
     """
 
-    hypotheses: list[Hypothesis]
+    estimates: list[Estimate]
     appearance: Appearance
     comparison: Comparison
     pixels: Array
@@ -93,22 +93,22 @@ class Fit:
 
 
 def improve(
-    hypotheses: Sequence[Hypothesis], picture: Pyramid, camera: Camera, cells: int, steps: int, blend: bool = True
+    estimates: Sequence[Estimate], picture: Pyramid, camera: Camera, cells: int, steps: int, blend: bool = True
 ) -> Fit:
-    """One round: build each hypothesis's virtual graph, and take Gauss-Newton steps against it.
+    """One round: build each estimate's virtual graph, and take Gauss-Newton steps against it.
 
     Args:
-        hypotheses: Of representations that have the same number of channels, and no fewer than the picture.
+        estimates: Of representations that have the same number of channels, and no fewer than the picture.
         picture: What the camera sees.
         camera: The calibration.
         cells: The level of detail, as cells a side of the graphs.
         steps: How many steps to take.
         blend: Whether to interpolate the jets. The centre view's alone are quicker.
     """
-    bubbles = [bubble(each.representation, each.view, cells) for each in hypotheses]
-    motions = Motions.around(hypotheses)
+    bubbles = [bubble(each.representation, each.view, cells) for each in estimates]
+    motions = Motions.around(estimates)
     rotations, middles = motions.apply(np.broadcast_to(_PROBES, (len(bubbles), 7, 6)))
-    sectors = np.array([each.representation.sectors[each.view] for each in hypotheses])
+    sectors = np.array([each.representation.sectors[each.view] for each in estimates])
     weights = view_weights(motions.axes, sectors, -unit(np.einsum("bdi,bdij->bdj", middles, rotations)))
     frames, jacobian = _linearise(virtual_points(bubbles, weights), rotations, middles, camera)
     channels = 1 if picture.image.ndim == 2 else 3
@@ -133,9 +133,9 @@ def improve(
         motion = (motion + _OVERSHOOT * (inverse @ votes.sum(-1, keepdims=True))[..., 0]).clip(-2 * _REACH, 2 * _REACH)
         frames[:, :, 0] = start + np.einsum("bm,bmin->bin", motion.astype(np.float32), jacobian)
     rotations, middles = motions.apply(motion[:, None])
-    centres = np.array([each.representation.centre for each in hypotheses])
+    centres = np.array([each.representation.centre for each in estimates])
     poses = rigid(rotations[:, 0], middles[:, 0] - np.einsum("bij,bj->bi", rotations[:, 0], centres))
-    improved = [Hypothesis(each.representation, pose) for each, pose in zip(hypotheses, poses, strict=True)]
+    improved = [Estimate(each.representation, pose) for each, pose in zip(estimates, poses, strict=True)]
     votes = inverse @ (votes - votes.mean(-1, keepdims=True))
     spreads = votes @ votes.swapaxes(1, 2) + inverse
     return Fit(improved, appearance, comparison, frames[:, :, 0], spreads, np.hypot(*motion[:, 4:].T))
@@ -143,7 +143,7 @@ def improve(
 
 @dataclass(frozen=True, eq=False)
 class Motions:
-    """The six motions around B hypotheses. Only the orbits change the direction that the object is seen from.
+    """The six motions around B estimates. Only the orbits change the direction that the object is seen from.
 
     Attributes:
         aims: (B, 3, 3): the rotations that take the optical axis to the objects.
@@ -162,16 +162,16 @@ class Motions:
     level: Array
 
     @classmethod
-    def around(cls, hypotheses: Sequence[Hypothesis]) -> "Motions":
+    def around(cls, estimates: Sequence[Estimate]) -> "Motions":
         """Gather what the motions need."""
-        aims = ray_rotation(np.array([each.middle / each.distance for each in hypotheses]))
+        aims = ray_rotation(np.array([each.middle / each.distance for each in estimates]))
         return cls(
             aims,
-            aims.swapaxes(1, 2) @ np.array([each.pose[:3, :3] for each in hypotheses]),
-            np.array([each.distance for each in hypotheses]),
-            np.array([each.radius for each in hypotheses]),
-            np.array([each.representation.axes[each.view] for each in hypotheses]),
-            np.array([each.representation.level[each.view] for each in hypotheses]),
+            aims.swapaxes(1, 2) @ np.array([each.pose[:3, :3] for each in estimates]),
+            np.array([each.distance for each in estimates]),
+            np.array([each.radius for each in estimates]),
+            np.array([each.representation.axes[each.view] for each in estimates]),
+            np.array([each.representation.level[each.view] for each in estimates]),
         )
 
     def apply(self, motions: Array) -> tuple[Array, Array]:

@@ -6,20 +6,20 @@ from turnsight_imaging.arrays import Array
 from turnsight_imaging.camera import Camera
 from turnsight_imaging.rigid import transform, unit
 from view_bubbles.centring import convex_outline
-from view_bubbles.estimate import Hypothesis
+from view_bubbles.estimate import Estimate
 from view_bubbles.graphs import FIELD_CELLS, sample_field
 from view_bubbles.representation import Representation, remembered
 from view_bubbles.virtual import view_weights
 
 
-def outline(hypothesis: Hypothesis, camera: Camera) -> Array:
+def outline(estimate: Estimate, camera: Camera) -> Array:
     """(K, 2): the pixels of a convex outline around the whole object, hidden parts included."""
-    representation, index = hypothesis.representation, hypothesis.view
+    representation, index = estimate.representation, estimate.view
     weights = view_weights(
-        representation.axes[None, index], representation.sectors[None, index], hypothesis.direction[None, None]
+        representation.axes[None, index], representation.sectors[None, index], estimate.direction[None, None]
     )
     points = np.einsum("s,sik->ki", weights[0, 0], _outline_tracks(representation, index)) + representation.centre
-    return camera.project(transform(points, hypothesis.pose))
+    return camera.project(transform(points, estimate.pose))
 
 
 @remembered(None)

@@ -9,7 +9,7 @@ from turnsight.cli import calibrate
 from turnsight.cli.options import PATH, camera_option, check_new, settings_options
 from turnsight.cli.progress import showing_progress
 from turnsight.mat.views import calibrate_from
-from turnsight.model import check_name
+from turnsight.model.model import check_name
 from turnsight.settings import Teaching
 from turnsight.sources import Reading, read_views
 from turnsight.sources.bop import EMPTY

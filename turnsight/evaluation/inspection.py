@@ -8,8 +8,8 @@ import numpy as np
 from turnsight.drawing import draw_axes
 from turnsight.evaluation.page import Html, gallery, page, picture, plot, plotting, section, table, tag, tiles
 from turnsight.evaluation.sphere_plots import draw_bubbles, draw_map, flattened
-from turnsight.model import Finder, Model
-from turnsight.shape import Mesh
+from turnsight.model.model import Finder, Model
+from turnsight.model.shape import Mesh
 from turnsight_imaging.arrays import Array, Image
 from turnsight_imaging.camera import Camera
 from turnsight_imaging.pictures import as_bgr, as_grey

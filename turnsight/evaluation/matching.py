@@ -7,11 +7,11 @@ from typing import Any
 
 import numpy as np
 
-from turnsight.detection import Detection
 from turnsight.evaluation.plan import Scoring
 from turnsight.evaluation.shapes import Shape
 from turnsight.evaluation.truth import Truth
 from turnsight.finding import as_json
+from turnsight.recognition.detection import Detection
 from turnsight_imaging.camera import Camera
 from turnsight_imaging.rigid import direction
 

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from turnsight.shape import Symmetries
+from turnsight.model.shape import Symmetries
 from turnsight.sources import bop
 from turnsight_imaging.arrays import Array, Pose
 from turnsight_imaging.camera import Camera

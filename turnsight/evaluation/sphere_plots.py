@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from matplotlib.collections import PolyCollection
 
-from turnsight.model import Model
+from turnsight.model.model import Model
 from turnsight_imaging.arrays import Array
 from turnsight_imaging.rigid import direction, unit
 

@@ -10,7 +10,7 @@ from scipy.special import erf
 from turnsight.grasping.grasps import Grasp, Gripper
 from turnsight.grasping.own_grasps import with_symmetries
 from turnsight.grasping.planning import plan_grasps, surface_points
-from turnsight.model import Model
+from turnsight.model.model import Model
 from turnsight_imaging.arrays import Array, Pose
 from turnsight_imaging.rigid import cross_matrix, inverse, transform
 

@@ -6,7 +6,7 @@ from typing import Protocol
 
 import numpy as np
 
-from turnsight.shape import Mesh
+from turnsight.model.shape import Mesh
 from turnsight_imaging.arrays import Array, Pose
 from turnsight_imaging.camera import Camera
 from turnsight_imaging.rigid import transform

@@ -8,7 +8,7 @@ import yaml
 from scipy.spatial.transform import Rotation
 
 from turnsight.grasping.grasps import Grasp, Gripper
-from turnsight.shape import Symmetries
+from turnsight.model.shape import Symmetries
 from turnsight.sources.files import naming, read_text
 from turnsight_imaging.errors import Error
 from turnsight_imaging.rigid import rigid, rotation_about

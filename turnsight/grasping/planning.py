@@ -4,7 +4,7 @@ import numpy as np
 import trimesh
 
 from turnsight.grasping.grasps import Grasp, Gripper
-from turnsight.shape import Mesh
+from turnsight.model.shape import Mesh
 from turnsight_imaging.arrays import Array, Pose
 from turnsight_imaging.rigid import inverse, ray_rotation, rigid, rotation_about, transform, unit
 

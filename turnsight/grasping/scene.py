@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from turnsight.grasping.memory import is_same
-from turnsight.shape import Mesh
+from turnsight.model.shape import Mesh
 from turnsight_imaging.arrays import Array, Pose
 from turnsight_imaging.rigid import inverse, rotation_angle_deg, transform
 

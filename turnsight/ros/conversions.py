@@ -13,8 +13,8 @@ from std_msgs.msg import Header
 from vision_msgs import msg as vision
 
 import turnsight.msg as msg
-from turnsight.detection import Detection
-from turnsight.shape import Symmetries
+from turnsight.model.shape import Symmetries
+from turnsight.recognition.detection import Detection
 from turnsight.sources.messages import NS_PER_S
 from turnsight.sources.transform_buffer import decode_pose
 from turnsight_imaging.arrays import Array, Image, Pose

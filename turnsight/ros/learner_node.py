@@ -17,7 +17,7 @@ from rclpy.node import Node
 
 from turnsight import Model, View, load, teach
 from turnsight.action import Sample, Teach
-from turnsight.model import check_name
+from turnsight.model.model import check_name
 from turnsight.msg import ModelInfo
 from turnsight.ros.checking import count_found, hold_out
 from turnsight.ros.diagnostics import OK, WARN, Diagnostics

@@ -12,6 +12,7 @@ from rclpy.time import Time
 from shape_msgs import msg as shapes
 
 from turnsight.grasping.scene import Item, SceneKeeper, light_mesh
+from turnsight.model.shape import Mesh
 from turnsight.msg import ObjectGraspsArray
 from turnsight.ros.backlog import Backlog
 from turnsight.ros.conversions import to_pose, to_xyz
@@ -22,7 +23,6 @@ from turnsight.ros.running import limit_threads, run
 from turnsight.ros.settings import Storage
 from turnsight.ros.transforms import listen_to_tf
 from turnsight.settings import setting
-from turnsight.shape import Mesh
 from turnsight.sources.messages import NS_PER_S, stamp_ns
 from turnsight.sources.transform_buffer import decode_pose
 from turnsight_imaging.arrays import Array

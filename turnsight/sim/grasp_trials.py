@@ -8,7 +8,7 @@ import numpy as np
 from turnsight.cell.aiming import point_at, reach
 from turnsight.cell.zoom import Zoom
 from turnsight.grasping import Gripper, plan_grasps
-from turnsight.shape import Mesh
+from turnsight.model.shape import Mesh
 from turnsight.sim.mujoco_world import MujocoWorld
 from turnsight.sim.optics import Light, add_noise
 from turnsight.sim.placing import upright

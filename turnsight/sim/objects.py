@@ -9,7 +9,7 @@ import numpy as np
 import trimesh
 from trimesh import Trimesh
 
-from turnsight.shape import Symmetries
+from turnsight.model.shape import Symmetries
 from turnsight.sim import textures
 from turnsight.sim.solid import Solid
 from turnsight.sim.textures import Colour

@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 from scipy import sparse
 
-from turnsight.shape import Symmetries
+from turnsight.model.shape import Symmetries
 from turnsight_imaging.arrays import Array, Image
 from turnsight_imaging.rigid import direction, unit
 

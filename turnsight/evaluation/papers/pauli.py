@@ -14,7 +14,7 @@ from gbf_recognition.network import fit_network, squared_distances
 from gbf_recognition.patterns import cut_patterns
 from turnsight.evaluation.page import Html, plot, plotting, section
 from turnsight.evaluation.papers.subjects import Subject, angles_of
-from turnsight.teaching import teach
+from turnsight.teaching.teach import teach
 from turnsight_imaging.arrays import Array
 from turnsight_imaging.progress import Progress
 from turnsight_imaging.pyramid import Pyramid

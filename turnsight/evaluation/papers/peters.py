@@ -10,9 +10,9 @@ from turnsight.evaluation.page import Html, gallery, picture, plot, plotting, se
 from turnsight.evaluation.papers.subjects import Subject, angles_of
 from turnsight.evaluation.specimens import SIDE_PX, noisy
 from turnsight.evaluation.sphere_plots import draw_bubbles, draw_map, flattened
-from turnsight.model import Model
-from turnsight.recognizer import Recognizer
-from turnsight.teaching import teach
+from turnsight.model.model import Model
+from turnsight.recognition.recognizer import Recognizer
+from turnsight.teaching.teach import teach
 from turnsight_imaging.arrays import Array, Image
 from turnsight_imaging.gabor import GaborFamily
 from turnsight_imaging.pictures import as_bgr

@@ -10,6 +10,7 @@ import numpy as np
 
 from turnsight import Camera, Mesh, Symmetries, load
 from turnsight.cell.zoom import read_zoom
+from turnsight.model.shape import nearest_equivalent
 from turnsight.ros.client import TeachingError
 from turnsight.ros.demo import pictures
 from turnsight.ros.demo.operator import Operator, Sight
@@ -22,7 +23,6 @@ from turnsight.sim.settings import Demo, Simulation
 from turnsight.sim.world import BENCH, CELL_URDF, Cell, find_solid
 from turnsight.sources import read_frames
 from turnsight.sources.picture_files import write_picture
-from turnsight.symmetry import nearest_equivalent
 from turnsight_imaging.arrays import Image, Pose
 from turnsight_imaging.errors import Error
 from turnsight_imaging.progress import Progress

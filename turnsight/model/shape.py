@@ -4,7 +4,8 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from turnsight_imaging.arrays import Array
+from turnsight_imaging.arrays import Array, Pose
+from turnsight_imaging.rigid import rotation_about, rotation_angle_deg, turn_about
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,3 +37,18 @@ class Symmetries:
 
     def __len__(self) -> int:
         return len(self.discrete) + len(self.axes)
+
+
+def nearest_equivalent(pose: Pose, reference: Pose, symmetries: Symmetries) -> Pose:
+    """Of the poses that look like `pose`, the one that is turned least from `reference`."""
+    if not symmetries:
+        return pose
+    if len(symmetries.axes) > 1:
+        return np.asarray(pose @ turn_about(pose[:3, :3].T @ reference[:3, :3], symmetries.centre))
+    choices = pose @ np.concatenate([np.eye(4)[None], symmetries.discrete])
+    for axis in symmetries.axes:
+        apart = choices[:, :3, :3].swapaxes(1, 2) @ reference[:3, :3]
+        sine = (apart - apart.swapaxes(1, 2))[:, [2, 0, 1], [1, 2, 0]] @ axis
+        turns = np.arctan2(sine, np.trace(apart, axis1=1, axis2=2) - axis @ apart @ axis)
+        choices = choices @ turn_about(rotation_about(turns[:, None] * axis), symmetries.centre)
+    return np.asarray(choices[rotation_angle_deg(choices, reference).argmin()])

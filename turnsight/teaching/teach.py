@@ -11,15 +11,15 @@ import numpy as np
 
 from gbf_recognition.filters import COLOUR_EDGES, GREY_EDGES
 from gbf_recognition.learning import learn_operator
-from turnsight.model import Finder, Model, check_name
-from turnsight.palette import learn_palettes
+from turnsight.model.model import Finder, Model, check_name
+from turnsight.model.palette import learn_palettes
+from turnsight.model.shape import Mesh
 from turnsight.settings import Teaching
-from turnsight.shape import Mesh
-from turnsight.shots import prepare_shots
-from turnsight.sides import check_pooling, join_side
 from turnsight.sources import read_frames, read_views
-from turnsight.symmetry import find_symmetries
-from turnsight.threshold import USUAL_THRESHOLD, choose_threshold
+from turnsight.teaching.shots import prepare_shots
+from turnsight.teaching.sides import check_pooling, join_side
+from turnsight.teaching.symmetry import find_symmetries
+from turnsight.teaching.threshold import USUAL_THRESHOLD, choose_threshold
 from turnsight_imaging.arrays import Array, Image
 from turnsight_imaging.camera import Camera, as_camera
 from turnsight_imaging.errors import Error

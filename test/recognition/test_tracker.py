@@ -6,7 +6,7 @@ import studio
 from studio import CAMERA, NARROW, OVERHEAD, assert_pose
 
 from turnsight import Recognizer, Tracker
-from turnsight.reporting import RIVAL_REASON
+from turnsight.recognition.reporting import RIVAL_REASON
 
 
 def tracker_of(*models):

@@ -6,16 +6,16 @@ from dataclasses import replace
 import numpy as np
 
 from gbf_recognition.clutter import clutter_scenes
-from turnsight.model import Model
-from turnsight.recognizer import Recognizer
-from turnsight.scene import Scene
+from turnsight.model.model import Model
+from turnsight.recognition.hypothesis import FINE, MEDIUM, Hypothesis, refine
+from turnsight.recognition.recognizer import Recognizer
+from turnsight.recognition.scene import Scene
 from turnsight.settings import Search
-from turnsight.sighting import FINE, MEDIUM, Sighting, refine
 from turnsight_imaging.arrays import Image
 from turnsight_imaging.errors import Error
 from turnsight_imaging.progress import Progress, reporting
 from view_bubbles.centring import Shot
-from view_bubbles.estimate import Hypothesis
+from view_bubbles.estimate import Estimate
 
 USUAL_THRESHOLD = 0.4
 """Generated clutter holds no look-alikes. Other objects of a like shape and colour score up to about this."""
@@ -55,6 +55,6 @@ def _own_score(model: Model, shots: Sequence[Shot]) -> float:
     scores = []
     for shot in shots[:: len(shots) // _OWN_PICTURES + 1]:
         scene = Scene(shot.image, shot.camera)
-        sightings = refine(scene, [Sighting(model, Hypothesis(model.bubbles, shot.pose))], MEDIUM)
-        scores.append(refine(scene, sightings, FINE)[0].score)
+        hypotheses = refine(scene, [Hypothesis(model, Estimate(model.bubbles, shot.pose))], MEDIUM)
+        scores.append(refine(scene, hypotheses, FINE)[0].score)
     return float(np.median(scores))

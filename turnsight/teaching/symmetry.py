@@ -1,18 +1,18 @@
-"""Symmetries: finding them while teaching, and choosing between poses that look the same."""
+"""Finding the turns that leave an object looking the same."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
-from turnsight.model import Model
-from turnsight.scene import Scene
-from turnsight.shape import Symmetries
-from turnsight.sighting import MEDIUM, Sighting, refine
+from turnsight.model.model import Model
+from turnsight.model.shape import Symmetries
+from turnsight.recognition.hypothesis import MEDIUM, Hypothesis, refine
+from turnsight.recognition.scene import Scene
 from turnsight_imaging.arrays import Array, Pose
-from turnsight_imaging.rigid import rigid, rotation_about, rotation_angle_deg, spread_out, transform, unit
+from turnsight_imaging.rigid import rotation_about, rotation_angle_deg, spread_out, transform, turn_about, unit
 from view_bubbles.centring import Shot
-from view_bubbles.estimate import Hypothesis
+from view_bubbles.estimate import Estimate
 from view_bubbles.hull import Hull
 
 _ORDERS = (12, 8, 7, 6, 5, 4, 3, 2)
@@ -25,21 +25,6 @@ _LEAST_SHARE = 0.9
 # And no more of its vertices than this share may go from agreeing to disagreeing, so that a small logo counts.
 _MOST_CONTRADICTED = 0.12
 _PICTURES, _TAUGHT_WITHIN_DEG, _SAME_DEG, _MOST_DISCRETE = 10, 15.0, 5.0, 60
-
-
-def nearest_equivalent(pose: Pose, reference: Pose, symmetries: Symmetries) -> Pose:
-    """Of the poses that look like `pose`, the one that is turned least from `reference`."""
-    if not symmetries:
-        return pose
-    if len(symmetries.axes) > 1:
-        return np.asarray(pose @ _about(pose[:3, :3].T @ reference[:3, :3], symmetries.centre))
-    choices = pose @ np.concatenate([np.eye(4)[None], symmetries.discrete])
-    for axis in symmetries.axes:
-        apart = choices[:, :3, :3].swapaxes(1, 2) @ reference[:3, :3]
-        sine = (apart - apart.swapaxes(1, 2))[:, [2, 0, 1], [1, 2, 0]] @ axis
-        turns = np.arctan2(sine, np.trace(apart, axis1=1, axis2=2) - axis @ apart @ axis)
-        choices = choices @ _about(rotation_about(turns[:, None] * axis), symmetries.centre)
-    return np.asarray(choices[rotation_angle_deg(choices, reference).argmin()])
 
 
 def find_symmetries(model: Model, hull: Hull, shots: Sequence[Shot]) -> Symmetries:
@@ -65,8 +50,8 @@ def find_symmetries(model: Model, hull: Hull, shots: Sequence[Shot]) -> Symmetri
     if axes:
         # Every half turn across the axis is the first one, followed by a turn about the axis.
         flips = [turn for turn in turns if axes[0] @ turn @ axes[0] < -0.99][:1]
-        return Symmetries(_about(np.reshape(flips, (-1, 3, 3)), centre), np.array(axes), centre)
-    return Symmetries(_about(_group(turns)[1:], centre), centre=centre)
+        return Symmetries(turn_about(np.reshape(flips, (-1, 3, 3)), centre), np.array(axes), centre)
+    return Symmetries(turn_about(_group(turns)[1:], centre), centre=centre)
 
 
 @dataclass(frozen=True, eq=False)
@@ -81,7 +66,7 @@ class _Trial:
     def holds(self, turn: Array) -> bool:
         """Whether a rotation vector is a symmetry."""
         assert self.model.mesh is not None
-        motion = _about(rotation_about(turn), self.centre)
+        motion = turn_about(rotation_about(turn), self.centre)
         misfit = np.abs(self.hull.distances_at(transform(self.model.mesh.vertices[::7], motion))).mean()
         if misfit > _SHAPE_TOLERANCE * self.model.bubbles.radii.max():
             return False
@@ -90,26 +75,22 @@ class _Trial:
 
     def _is_taught(self, pose: Pose) -> bool:
         bubbles = self.model.bubbles
-        hypothesis = Hypothesis(bubbles, pose)
-        return hypothesis.degrees_untaught < _TAUGHT_WITHIN_DEG
+        estimate = Estimate(bubbles, pose)
+        return estimate.degrees_untaught < _TAUGHT_WITHIN_DEG
 
     def _looks_alike(self, shot: Shot, motion: Pose) -> bool:
         scene = Scene(shot.image, shot.camera)
         guesses = [
-            Sighting(self.model, Hypothesis(self.model.bubbles, pose)) for pose in (shot.pose, shot.pose @ motion)
+            Hypothesis(self.model, Estimate(self.model.bubbles, pose)) for pose in (shot.pose, shot.pose @ motion)
         ]
         own, turned = refine(scene, guesses, MEDIUM)
         contradicted = _contradicted(turned) - _contradicted(own)
         return turned.score >= _LEAST_SHARE * own.score and contradicted <= _MOST_CONTRADICTED
 
 
-def _contradicted(sighting: Sighting) -> float:
-    matches, weights = sighting.evidence[2:]
+def _contradicted(hypothesis: Hypothesis) -> float:
+    matches, weights = hypothesis.evidence[2:]
     return float(weights[matches < 0.1].sum() / (weights.sum() + 1e-6))
-
-
-def _about(rotation: Array, centre: Array) -> Pose:
-    return rigid(rotation, centre - rotation @ centre)
 
 
 def _distinct_axes(axes: Array) -> list[Array]:

@@ -1,10 +1,10 @@
-"""From a sighting to a detection: its box, its angles, and its pose if that is sure."""
+"""From a hypothesis to a detection: its box, its angles, and its pose if that is sure."""
 
 import numpy as np
 
-from turnsight.detection import Detection
-from turnsight.scene import Scene
-from turnsight.sighting import Sighting
+from turnsight.recognition.detection import Detection
+from turnsight.recognition.hypothesis import Hypothesis
+from turnsight.recognition.scene import Scene
 from turnsight_imaging.arrays import Array, Pose
 from turnsight_imaging.rigid import cross_matrix, ray_rotation, unit, viewpoint
 from view_bubbles.estimate import Motions
@@ -25,20 +25,20 @@ _UNSURE_DEG, _UNSURE_SHARE_OF_DISTANCE = 4.0, 0.04
 _UNTAUGHT_DEG = 17.0
 
 
-def report(scene: Scene, sighting: Sighting, withhold: bool, pose: Pose | None = None) -> Detection:
-    """Describe a sighting. With `withhold`, an unsure pose is left out. `pose` may name an equivalent one to give."""
-    model, hypothesis = sighting.model, sighting.hypothesis
-    pixels = outline(hypothesis, scene.camera_for(model))
-    pose = hypothesis.pose if pose is None else pose
+def report(scene: Scene, hypothesis: Hypothesis, withhold: bool, pose: Pose | None = None) -> Detection:
+    """Describe a hypothesis. With `withhold`, an unsure pose is left out. `pose` may name an equivalent one to give."""
+    model, estimate = hypothesis.model, hypothesis.estimate
+    pixels = outline(estimate, scene.camera_for(model))
+    pose = estimate.pose if pose is None else pose
     low, high = pixels.min(0), pixels.max(0)
     x, y, width, height = np.append(low + 0.5, high - low).tolist()
-    described = (model.name, sighting.score, (x, y, width, height), *_angles(sighting, pose))
+    described = (model.name, hypothesis.score, (x, y, width, height), *_angles(hypothesis, pose))
     if not model.metric:
         return Detection(*described, no_pose_reason="The model has no scale: teach it from calibrated views.")
     if scene.camera is None:
         return Detection(*described, no_pose_reason="The camera has no calibration: give its intrinsics.")
-    covariance = _covariance(sighting, pose)
-    doubt = _doubt(sighting, pose, covariance) if withhold else None
+    covariance = _covariance(hypothesis, pose)
+    doubt = _doubt(hypothesis, pose, covariance) if withhold else None
     if doubt:
         return Detection(*described, no_pose_reason=doubt)
     return Detection(*described, pose=pose.copy(), covariance=covariance)
@@ -51,46 +51,46 @@ def roll_deg(camera_from_object: Pose, middle: Array) -> float:
     return float(np.degrees(np.arctan2(north[0], -north[1])))
 
 
-def _angles(sighting: Sighting, pose: Pose) -> tuple[float, float, float]:
-    hypothesis = sighting.hypothesis
+def _angles(hypothesis: Hypothesis, pose: Pose) -> tuple[float, float, float]:
+    estimate = hypothesis.estimate
     azimuth, elevation = viewpoint(pose)
-    if hypothesis.representation.level[hypothesis.view]:
-        elevation = viewpoint(hypothesis.representation.views[hypothesis.view].pose)[1]
-    return azimuth, elevation, roll_deg(pose, hypothesis.middle)
+    if estimate.representation.level[estimate.view]:
+        elevation = viewpoint(estimate.representation.views[estimate.view].pose)[1]
+    return azimuth, elevation, roll_deg(pose, estimate.middle)
 
 
-def _covariance(sighting: Sighting, pose: Pose) -> Array:
+def _covariance(hypothesis: Hypothesis, pose: Pose) -> Array:
     """The pose's covariance, from that of the six motions."""
-    hypothesis, probe = sighting.hypothesis, 1e-6
-    (rotations,), (middles,) = Motions.around([hypothesis]).apply(probe * np.eye(6)[None])
-    origins = middles + rotations @ ((pose[:3, 3] - hypothesis.middle) @ hypothesis.pose[:3, :3])
-    turns = (rotations @ hypothesis.pose[:3, :3].T)[:, [2, 0, 1], [1, 2, 0]]
+    estimate, probe = hypothesis.estimate, 1e-6
+    (rotations,), (middles,) = Motions.around([estimate]).apply(probe * np.eye(6)[None])
+    origins = middles + rotations @ ((pose[:3, 3] - estimate.middle) @ estimate.pose[:3, :3])
+    turns = (rotations @ estimate.pose[:3, :3].T)[:, [2, 0, 1], [1, 2, 0]]
     jacobian = np.hstack([origins - pose[:3, 3], turns]).T / probe
-    widening = np.clip(_GOOD_SCORE / (sighting.score + 1e-6), 1, _MOST_WIDENING)
-    covariance = widening**2 * jacobian @ (_INFLATION * sighting.spread + np.diag(_FLOOR**2)) @ jacobian.T
-    for spin in _spins(sighting, pose):
+    widening = np.clip(_GOOD_SCORE / (hypothesis.score + 1e-6), 1, _MOST_WIDENING)
+    covariance = widening**2 * jacobian @ (_INFLATION * hypothesis.spread + np.diag(_FLOOR**2)) @ jacobian.T
+    for spin in _spins(hypothesis, pose):
         covariance += np.pi**2 / 3 * np.outer(spin, spin)
     return np.asarray(np.asarray(covariance + covariance.T) / 2)
 
 
-def _spins(sighting: Sighting, pose: Pose) -> Array:
+def _spins(hypothesis: Hypothesis, pose: Pose) -> Array:
     """(M, 6): how the pose changes as the object turns about each of its axes of continuous symmetry."""
-    symmetries, rotation = sighting.model.symmetries, pose[:3, :3]
+    symmetries, rotation = hypothesis.model.symmetries, pose[:3, :3]
     axes = symmetries.axes @ rotation.T
     return np.hstack([axes @ cross_matrix(rotation @ symmetries.centre).T, axes])
 
 
-def _doubt(sighting: Sighting, pose: Pose, covariance: Array) -> str | None:
-    if sighting.hypothesis.degrees_untaught > _UNTAUGHT_DEG:
+def _doubt(hypothesis: Hypothesis, pose: Pose, covariance: Array) -> str | None:
+    if hypothesis.estimate.degrees_untaught > _UNTAUGHT_DEG:
         return "The object is seen from a side that was never taught: teach that side too."
-    if sighting.rival:
+    if hypothesis.rival:
         return RIVAL_REASON
-    spins = _spins(sighting, pose)
+    spins = _spins(hypothesis, pose)
     # Take out the turns that make no difference, with the shift of the origin that they bring.
     kept = np.eye(6) - spins.T @ np.pad(spins[:, 3:], ((0, 0), (3, 0)))
     covariance = kept @ covariance @ kept.T
     shift_m, turn = (np.sqrt(max(np.linalg.eigvalsh(part)[-1], 0)) for part in (covariance[:3, :3], covariance[3:, 3:]))
-    if np.degrees(turn) > _UNSURE_DEG or shift_m > _UNSURE_SHARE_OF_DISTANCE * sighting.hypothesis.distance:
+    if np.degrees(turn) > _UNSURE_DEG or shift_m > _UNSURE_SHARE_OF_DISTANCE * hypothesis.estimate.distance:
         return (
             f"The pose is unsure by {np.degrees(turn):.1f}° and {1000 * shift_m:.0f} mm: "
             "move closer, or show more of the object."

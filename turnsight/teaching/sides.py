@@ -5,10 +5,10 @@ from dataclasses import replace
 
 import numpy as np
 
-from turnsight.model import Model
-from turnsight.recognizer import Recognizer
-from turnsight.scene import Scene
-from turnsight.symmetry import nearest_equivalent
+from turnsight.model.model import Model
+from turnsight.model.shape import nearest_equivalent
+from turnsight.recognition.recognizer import Recognizer
+from turnsight.recognition.scene import Scene
 from turnsight_imaging.arrays import Array, Pose
 from turnsight_imaging.errors import Error
 from turnsight_imaging.rigid import inverse, rigid, rotation_angle_deg, spread_out, transform, unit
@@ -60,8 +60,8 @@ def _turnovers(model: Model, shots: Sequence[Shot]) -> tuple[Pose, Array]:
         shot = shots[index]
         size_px = max(float(np.ptp(convex_outline(shot.mask), axis=0).max()), 32)
         recognizer.search = replace(recognizer.search, min_size_px=0.8 * size_px, max_size_px=1.2 * size_px)
-        for sighting in recognizer.find(Scene(shot.image, shot.camera))[:1]:
-            if sighting.hypothesis.degrees_untaught < _TAUGHT_WITHIN_DEG:
-                turnovers.append(inverse(shot.pose) @ sighting.hypothesis.pose)
-                scores.append(sighting.score**4)
+        for hypothesis in recognizer.find(Scene(shot.image, shot.camera))[:1]:
+            if hypothesis.estimate.degrees_untaught < _TAUGHT_WITHIN_DEG:
+                turnovers.append(inverse(shot.pose) @ hypothesis.estimate.pose)
+                scores.append(hypothesis.score**4)
     return np.reshape(turnovers, (-1, 4, 4)), np.array(scores)

@@ -15,10 +15,10 @@ import numpy as np
 from gbf_recognition.background import Background
 from gbf_recognition.filters import COLOUR_EDGES, GREY_EDGES, Filter
 from gbf_recognition.operator import Operator
-from turnsight.model import Finder, Model
-from turnsight.palette import BINS
+from turnsight.model.model import Finder, Model
+from turnsight.model.palette import BINS
+from turnsight.model.shape import Mesh, Symmetries
 from turnsight.settings import MOST_VIEWS
-from turnsight.shape import Mesh, Symmetries
 from turnsight.sources.files import naming, write_atomically
 from turnsight_imaging.arrays import Array
 from turnsight_imaging.errors import Error

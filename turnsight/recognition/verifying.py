@@ -4,14 +4,14 @@ import math
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from turnsight.company import company
-from turnsight.rivalry import best_first, contenders
-from turnsight.scene import Scene
-from turnsight.sighting import COARSE, FINE, FINEST, MEDIUM, Sighting, is_large, refine
+from turnsight.recognition.company import company
+from turnsight.recognition.hypothesis import COARSE, FINE, FINEST, MEDIUM, Hypothesis, is_large, refine
+from turnsight.recognition.rivals import best_first, contenders
+from turnsight.recognition.scene import Scene
 
 
 class _Round(NamedTuple):
-    """One round of refinement, and what a sighting needs to go on from it.
+    """One round of refinement, and what a hypothesis needs to go on from it.
 
     Attributes:
         level: The level of detail.
@@ -36,15 +36,15 @@ _ROUNDS = (
 )
 # What it is worth to a best guess to stand on one surface with the other objects.
 _COMPANY_WEIGHT = 0.3
-# A sighting is sure if it scores this many times its threshold.
+# A hypothesis is sure if it scores this many times its threshold.
 _SURE_SHARE = 1.35
 # A pose that moved by more than this in its last round gets another, up to so many.
 _STILL_MOVING, _MOST_EXTRA_ROUNDS = math.radians(0.7), 3
 
 
 def verify(
-    scene: Scene, guesses: Sequence[Sighting], min_score: float | None, strictness: float = 1.0
-) -> list[Sighting]:
+    scene: Scene, guesses: Sequence[Hypothesis], min_score: float | None, strictness: float = 1.0
+) -> list[Hypothesis]:
     """Refine guesses until their scores are final, and drop those that have no hope. `strictness` scales the bars."""
     hopefuls = list(guesses)
     for round_ in _ROUNDS:
@@ -60,43 +60,45 @@ def verify(
     return refine(scene, hopefuls, FINE)
 
 
-def reported(sightings: Sequence[Sighting], min_score: float | None) -> list[Sighting]:
+def reported(hypotheses: Sequence[Hypothesis], min_score: float | None) -> list[Hypothesis]:
     """Those that score enough. With `min_score` 0, each model that has none of those keeps its best guess."""
-    enough = [each for each in sightings if each.score >= needed_score(each, min_score)]
+    enough = [each for each in hypotheses if each.score >= needed_score(each, min_score)]
     if min_score != 0:
         return enough
-    ranked = sorted(sightings, key=_hopes(sightings, _ROUNDS[-1], min_score).__getitem__)
+    ranked = sorted(hypotheses, key=_hopes(hypotheses, _ROUNDS[-1], min_score).__getitem__)
     guesses = {each.model: each for each in ranked if all(each.model is not other.model for other in enough)}
     return best_first([*enough, *guesses.values()])
 
 
-def _hopes(sightings: Sequence[Sighting], round_: _Round, min_score: float | None) -> dict[Sighting, float]:
-    """The sightings' scores, with what else speaks for them."""
-    support = company(sightings).tolist() if min_score == 0 else [0] * len(sightings)
+def _hopes(hypotheses: Sequence[Hypothesis], round_: _Round, min_score: float | None) -> dict[Hypothesis, float]:
+    """The hypotheses' scores, with what else speaks for them."""
+    support = company(hypotheses).tolist() if min_score == 0 else [0] * len(hypotheses)
     return {
         each: each.score + round_.promise_weight * each.promise + _COMPANY_WEIGHT * more
-        for each, more in zip(sightings, support, strict=True)
+        for each, more in zip(hypotheses, support, strict=True)
     }
 
 
-def polish(scene: Scene, sightings: Sequence[Sighting]) -> list[Sighting]:
+def polish(scene: Scene, hypotheses: Sequence[Hypothesis]) -> list[Hypothesis]:
     """Go on with the poses that were still moving, and end at the finest level where it helps. Scores stay."""
-    polished = list(sightings)
+    polished = list(hypotheses)
     for _ in range(_MOST_EXTRA_ROUNDS):
         polished = _refine_some(scene, polished, [each for each in polished if each.orbit > _STILL_MOVING], FINE)
     return _refine_some(scene, polished, [each for each in polished if is_large(scene, each)], FINEST)
 
 
-def _refine_some(scene: Scene, sightings: Sequence[Sighting], some: Sequence[Sighting], level: int) -> list[Sighting]:
+def _refine_some(
+    scene: Scene, hypotheses: Sequence[Hypothesis], some: Sequence[Hypothesis], level: int
+) -> list[Hypothesis]:
     refined = dict(zip(some, refine(scene, some, level, scoring=False), strict=True))
-    return [refined.get(each, each) for each in sightings]
+    return [refined.get(each, each) for each in hypotheses]
 
 
-def is_sure(sighting: Sighting) -> bool:
+def is_sure(hypothesis: Hypothesis) -> bool:
     """Whether it scores well beyond anything that is not its object."""
-    return sighting.score >= _SURE_SHARE * sighting.model.threshold
+    return hypothesis.score >= _SURE_SHARE * hypothesis.model.threshold
 
 
-def needed_score(sighting: Sighting, min_score: float | None) -> float:
-    """The lowest score at which a sighting is more than a best guess."""
-    return min_score or sighting.model.threshold
+def needed_score(hypothesis: Hypothesis, min_score: float | None) -> float:
+    """The lowest score at which a hypothesis is more than a best guess."""
+    return min_score or hypothesis.model.threshold

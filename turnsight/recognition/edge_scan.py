@@ -11,10 +11,10 @@ import numpy as np
 from gbf_recognition.filters import COLOUR_EDGES, GREY_EDGES, Filter
 from gbf_recognition.peaks import Peak
 from gbf_recognition.scan import Scanner
-from turnsight.model import Finder, Model
-from turnsight.scene import Scene
+from turnsight.model.model import Finder, Model
+from turnsight.recognition.hypothesis import COARSE, FINE, MEDIUM, Hypothesis, Placing, radius_px
+from turnsight.recognition.scene import Scene
 from turnsight.settings import Search
-from turnsight.sighting import COARSE, FINE, MEDIUM, Placing, Sighting, radius_px
 from turnsight_imaging.rigid import rotation_about, rotation_angle_deg
 from view_bubbles.virtual import bubble
 
@@ -28,7 +28,7 @@ _CHOICE_SCORE, _CHOICES_APART_DEG = -1.5, 18
 _STRONG_SCORE = 4.0
 # A model with no more views than this has its finer graphs built in advance too. More would delay the start.
 _FEW_VIEWS = 40
-# A sighting accounts for the peaks that lie within this share of its radius.
+# A hypothesis accounts for the peaks that lie within this share of its radius.
 _ACCOUNTED_RADII = 0.8
 # A candidate is outshone by one that scores this much more, within this share of that one's radius.
 _OUTSHINING, _ECHO_RADII = 3.0, 0.5
@@ -64,10 +64,10 @@ class Candidate:
 
 
 def unexplained(
-    scene: Scene, candidates: Sequence[Candidate], untried: Sequence[Candidate], sure: Sequence[Sighting]
+    scene: Scene, candidates: Sequence[Candidate], untried: Sequence[Candidate], sure: Sequence[Hypothesis]
 ) -> list[Candidate]:
-    """The strong or untried candidates that lie on none of the sure sightings."""
-    circles = [(scene.camera_for(each.model).project(each.hypothesis.middle), radius_px(scene, each)) for each in sure]
+    """The strong or untried candidates that lie on none of the sure hypotheses."""
+    circles = [(scene.camera_for(each.model).project(each.estimate.middle), radius_px(scene, each)) for each in sure]
     return [
         each
         for each in candidates

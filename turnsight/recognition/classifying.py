@@ -4,12 +4,12 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from turnsight.model import Model
-from turnsight.palette import palette_likeness
-from turnsight.rivalry import best_first, contenders
-from turnsight.scene import Scene
-from turnsight.sighting import COARSE, FINE, MEDIUM, Placing, Sighting, place, refine
-from turnsight.verifying import polish
+from turnsight.model.model import Model
+from turnsight.model.palette import palette_likeness
+from turnsight.recognition.hypothesis import COARSE, FINE, MEDIUM, Hypothesis, Placing, place, refine
+from turnsight.recognition.rivals import best_first, contenders
+from turnsight.recognition.scene import Scene
+from turnsight.recognition.verifying import polish
 from view_bubbles.rough import rough_estimate
 
 # Objects whose palettes fit within this much of the best are told apart by their bubbles, up to so many.
@@ -37,7 +37,7 @@ class Classifier:
         self._framing = np.mean([view.framing for model in models for view in model.bubbles.views], axis=0)
         self._all_in_colour = all(model.bubbles.channels == 3 for model in models)
 
-    def classify(self, scene: Scene) -> Sighting:
+    def classify(self, scene: Scene) -> Hypothesis:
         """The model that the picture's colours point to, unless another's bubbles clearly fit better."""
         (own_correlation, own), *others = (self._rough_guesses(scene, model) for model in self._alike(scene))
         others.sort(key=lambda each: -each[0])
@@ -75,14 +75,14 @@ def _interpolates(model: Model) -> bool:
     return model.metric or bool((model.bubbles.borders >= 0).any())
 
 
-def _refined(scene: Scene, guesses: Sequence[Placing], thoroughly: bool) -> Sighting:
+def _refined(scene: Scene, guesses: Sequence[Placing], thoroughly: bool) -> Hypothesis:
     """The best of one model's guesses. Unless `thoroughly`, it stops early if there is nothing to interpolate."""
-    sightings, model = contenders(refine(scene, place(scene, guesses), COARSE), _CLOSE_SHARE), guesses[0].model
+    hypotheses, model = contenders(refine(scene, place(scene, guesses), COARSE), _CLOSE_SHARE), guesses[0].model
     if not (thoroughly or _interpolates(model)):
-        return sightings[0]
+        return hypotheses[0]
     for _ in range(_MOST_MEDIUM_ROUNDS):
-        before = sightings[0].hypothesis.view
-        sightings = contenders(refine(scene, sightings, MEDIUM), _CLOSE_SHARE)
-        if len(sightings) == 1 and sightings[0].hypothesis.view == before:
+        before = hypotheses[0].estimate.view
+        hypotheses = contenders(refine(scene, hypotheses, MEDIUM), _CLOSE_SHARE)
+        if len(hypotheses) == 1 and hypotheses[0].estimate.view == before:
             break
-    return refine(scene, sightings[:1], FINE)[0]
+    return refine(scene, hypotheses[:1], FINE)[0]

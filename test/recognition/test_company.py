@@ -1,15 +1,15 @@
 import numpy as np
 import studio
 
-from turnsight.company import company
-from turnsight.sighting import Sighting
+from turnsight.recognition.company import company
+from turnsight.recognition.hypothesis import Hypothesis
 from turnsight_imaging.rigid import rigid, rotation_about
-from view_bubbles.estimate import Hypothesis
+from view_bubbles.estimate import Estimate
 
 
 def seen(name, score, x_m=0.0, moved=None):
     model, pose = studio.model(name), studio.standing(name, x_m) @ (np.eye(4) if moved is None else moved)
-    return Sighting(model, Hypothesis(model.bubbles, studio.OVERHEAD @ pose), score)
+    return Hypothesis(model, Estimate(model.bubbles, studio.OVERHEAD @ pose), score)
 
 
 def test_a_guess_that_stands_beside_a_sure_object_beats_one_that_is_tilted_or_floats():

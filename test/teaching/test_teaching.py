@@ -11,8 +11,8 @@ from hypothesis import strategies as st
 
 import turnsight
 from turnsight import Error, Recognizer, View
-from turnsight.shots import prepare_shots
 from turnsight.sim import objects, scenes
+from turnsight.teaching.shots import prepare_shots
 from turnsight_imaging.progress import silent
 from turnsight_imaging.rigid import look_at, rigid, rotation_about
 

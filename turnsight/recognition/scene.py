@@ -2,7 +2,7 @@
 
 from functools import cached_property
 
-from turnsight.model import Model
+from turnsight.model.model import Model
 from turnsight_imaging.arrays import Array, Image
 from turnsight_imaging.camera import Camera, as_camera
 from turnsight_imaging.pictures import as_grey, as_picture

@@ -6,16 +6,16 @@ from types import MappingProxyType
 
 import numpy as np
 
-from turnsight.candidates import Candidate, Proposer, unexplained
-from turnsight.classifying import Classifier
-from turnsight.detection import Detection
-from turnsight.model import Model
-from turnsight.reporting import report
-from turnsight.rivalry import explain
-from turnsight.scene import Scene
+from turnsight.model.model import Model
+from turnsight.recognition.classifying import Classifier
+from turnsight.recognition.detection import Detection
+from turnsight.recognition.edge_scan import Candidate, Proposer, unexplained
+from turnsight.recognition.hypothesis import Hypothesis, place
+from turnsight.recognition.reporting import report
+from turnsight.recognition.rivals import explain
+from turnsight.recognition.scene import Scene
+from turnsight.recognition.verifying import is_sure, polish, reported, verify
 from turnsight.settings import Search
-from turnsight.sighting import Sighting, place
-from turnsight.verifying import is_sure, polish, reported, verify
 from turnsight_imaging.arrays import Array, Image
 from turnsight_imaging.camera import Camera
 from turnsight_imaging.errors import Error
@@ -88,8 +88,8 @@ class Recognizer:
         scene = Scene(image, camera)
         return report(scene, self._classifier.classify(scene), withhold=False)
 
-    def find(self, scene: Scene) -> list[Sighting]:
-        """The sightings that `detect` reports."""
+    def find(self, scene: Scene) -> list[Hypothesis]:
+        """The hypotheses that `detect` reports."""
         min_score = self.search.min_score
         candidates = self._proposer.propose(scene, self.search, _PEAKS_FOR_A_GUESS * (min_score == 0))
         echoes = [each for each in candidates if min_score != 0 and each.is_outshone(candidates)]
@@ -121,6 +121,6 @@ class Recognizer:
 
 def _try(
     scene: Scene, candidates: Sequence[Candidate], min_score: float | None, margin: float, most: int, strictness: float
-) -> list[Sighting]:
+) -> list[Hypothesis]:
     guesses = place(scene, [placing for each in candidates for placing in each.placings(margin, most, min_score == 0)])
     return verify(scene, guesses, min_score, strictness)

@@ -6,19 +6,19 @@ from itertools import count
 
 import numpy as np
 
-from turnsight.detection import Detection
-from turnsight.recognizer import Recognizer
-from turnsight.reporting import report
-from turnsight.rivalry import best_first, explain, same_object
-from turnsight.scene import Scene
-from turnsight.seeds import as_sighting
-from turnsight.sighting import COARSE, FINE, MEDIUM, Sighting, refine
-from turnsight.symmetry import nearest_equivalent
-from turnsight.verifying import needed_score, polish, verify
+from turnsight.model.shape import nearest_equivalent
+from turnsight.recognition.detection import Detection
+from turnsight.recognition.hypothesis import COARSE, FINE, MEDIUM, Hypothesis, refine
+from turnsight.recognition.recognizer import Recognizer
+from turnsight.recognition.reporting import report
+from turnsight.recognition.rivals import best_first, explain, same_object
+from turnsight.recognition.scene import Scene
+from turnsight.recognition.seeds import as_hypothesis
+from turnsight.recognition.verifying import needed_score, polish, verify
 from turnsight_imaging.arrays import Array, Image, Pose
 from turnsight_imaging.camera import Camera
 from turnsight_imaging.rigid import rigid, rotation_angle_deg, unit
-from view_bubbles.estimate import Hypothesis
+from view_bubbles.estimate import Estimate
 
 # Frames between full scans: while every object is in hand, and while one is missing or none is known.
 _SCAN_EVERY, _SEEK_EVERY = 30, 3
@@ -38,10 +38,10 @@ _OVERRULE, _DISAGREE_DEG = 0.04, 15.0
 
 @dataclass(frozen=True, eq=False)
 class _Track:
-    """An object's last sighting, where it was the frame before, and the pose last reported."""
+    """An object's last hypothesis, where it was the frame before, and the pose last reported."""
 
-    sighting: Sighting
-    before: Hypothesis | None
+    hypothesis: Hypothesis
+    before: Estimate | None
     shown: Pose
     missed: int = 0
 
@@ -82,13 +82,13 @@ class Tracker:
         self._tracks = {
             id_: track
             for id_, track in self._tracks.items()
-            if track.missed < _MEMORY_FRAMES and models.get(track.sighting.model.name) is track.sighting.model
+            if track.missed < _MEMORY_FRAMES and models.get(track.hypothesis.model.name) is track.hypothesis.model
         }
         followed = self._follow(scene)
         found = self._scan(scene, followed) if seeds is None else self._sow(scene, seeds, followed)
         return self._record(scene, self._merge(scene, followed, found))
 
-    def _follow(self, scene: Scene) -> dict[int, Sighting]:
+    def _follow(self, scene: Scene) -> dict[int, Hypothesis]:
         live = {id_: track for id_, track in self._tracks.items() if track.missed < _SEEK_EVERY}
         guesses = [_predicted(track) for track in live.values()]
         refined = _looked_at(scene, guesses)
@@ -97,16 +97,16 @@ class Tracker:
         again = refine(
             scene, refine(scene, [guesses[at] for at in slipped], COARSE, scoring=False), COARSE, scoring=False
         )
-        for at, sighting in zip(slipped, _looked_at(scene, again), strict=True):
-            refined[at] = best_first([refined[at], sighting])[0]
-        kept: dict[int, Sighting] = {}
-        for id_, sighting in zip(live, refined, strict=True):
-            good = sighting.score >= _KEEP_SHARE * self._needed(sighting)
-            if good and not any(same_object(sighting, other) for other in kept.values()):
-                kept[id_] = sighting
+        for at, hypothesis in zip(slipped, _looked_at(scene, again), strict=True):
+            refined[at] = best_first([refined[at], hypothesis])[0]
+        kept: dict[int, Hypothesis] = {}
+        for id_, hypothesis in zip(live, refined, strict=True):
+            good = hypothesis.score >= _KEEP_SHARE * self._needed(hypothesis)
+            if good and not any(same_object(hypothesis, other) for other in kept.values()):
+                kept[id_] = hypothesis
         return dict(zip(kept, polish(scene, list(kept.values())), strict=True))
 
-    def _scan(self, scene: Scene, followed: dict[int, Sighting]) -> list[Sighting]:
+    def _scan(self, scene: Scene, followed: dict[int, Hypothesis]) -> list[Hypothesis]:
         missing = [track.missed for id_, track in self._tracks.items() if id_ not in followed]
         seeking = not followed or any(missed < _SEEK_FRAMES for missed in missing)
         self._since_scan += 1
@@ -115,10 +115,10 @@ class Tracker:
         self._since_scan = 0
         return self.recognizer.find(scene)
 
-    def _sow(self, scene: Scene, seeds: Sequence[Detection], followed: dict[int, Sighting]) -> list[Sighting]:
+    def _sow(self, scene: Scene, seeds: Sequence[Detection], followed: dict[int, Hypothesis]) -> list[Hypothesis]:
         models = self.recognizer.models
         new = []
-        for guess in (as_sighting(scene, models[seed.name], seed) for seed in seeds if seed.name in models):
+        for guess in (as_hypothesis(scene, models[seed.name], seed) for seed in seeds if seed.name in models):
             known = next((id_ for id_, other in followed.items() if _confirms(guess, other)), None)
             if known is None:
                 new.append(guess)
@@ -128,74 +128,76 @@ class Tracker:
         # A mere best guess would start a track that never ends.
         return polish(scene, verify(scene, new, self.recognizer.search.min_score or None))
 
-    def _merge(self, scene: Scene, followed: dict[int, Sighting], found: Sequence[Sighting]) -> dict[int, Sighting]:
+    def _merge(
+        self, scene: Scene, followed: dict[int, Hypothesis], found: Sequence[Hypothesis]
+    ) -> dict[int, Hypothesis]:
         merged = dict(followed)
-        for sighting in (each for each in found if each.score >= self._needed(each)):
-            twin = next((id_ for id_, other in merged.items() if same_object(sighting, other)), None)
+        for hypothesis in (each for each in found if each.score >= self._needed(each)):
+            twin = next((id_ for id_, other in merged.items() if same_object(hypothesis, other)), None)
             if twin is None:
-                merged[self._id_for(sighting, merged)] = sighting
-            elif sighting.score > merged[twin].score + _OVERRULE or _confirms(sighting, merged[twin]):
-                merged[twin] = sighting
+                merged[self._id_for(hypothesis, merged)] = hypothesis
+            elif hypothesis.score > merged[twin].score + _OVERRULE or _confirms(hypothesis, merged[twin]):
+                merged[twin] = hypothesis
         if len(merged) < 2:
             return merged
         # One object may have slid onto another's pixels, or two models may have been found on the same ones.
-        scores = {id(each.hypothesis): each.score for each in explain(scene, list(merged.values()))}
+        scores = {id(each.estimate): each.score for each in explain(scene, list(merged.values()))}
         return {
             id_: each
             for id_, each in merged.items()
-            if scores.get(id(each.hypothesis), 0) >= _KEEP_SHARE * self._needed(each)
+            if scores.get(id(each.estimate), 0) >= _KEEP_SHARE * self._needed(each)
         }
 
-    def _id_for(self, sighting: Sighting, taken: dict[int, Sighting]) -> int:
+    def _id_for(self, hypothesis: Hypothesis, taken: dict[int, Hypothesis]) -> int:
         """The id of the lost object that this is likely to be, or a new one."""
         apart = {}
         for id_, track in self._tracks.items():
-            if id_ not in taken and track.sighting.model is sighting.model:
-                angle = np.linalg.norm(unit(track.sighting.hypothesis.middle) - unit(sighting.hypothesis.middle))
+            if id_ not in taken and track.hypothesis.model is hypothesis.model:
+                angle = np.linalg.norm(unit(track.hypothesis.estimate.middle) - unit(hypothesis.estimate.middle))
                 reach = _JUMP_RADII if track.missed < _SEEK_EVERY else _SAME_RADII
-                apart[id_] = angle / (reach * sighting.hypothesis.radius)
+                apart[id_] = angle / (reach * hypothesis.estimate.radius)
         nearest = min(apart, key=apart.__getitem__, default=None)
         return nearest if nearest is not None and apart[nearest] < 1 else next(self._ids)
 
-    def _record(self, scene: Scene, sightings: dict[int, Sighting]) -> list[Detection]:
+    def _record(self, scene: Scene, hypotheses: dict[int, Hypothesis]) -> list[Detection]:
         tracks = {id_: replace(track, missed=track.missed + 1) for id_, track in self._tracks.items()}
         detections = []
-        for id_, sighting in sightings.items():
-            track, shown, before = self._tracks.get(id_), sighting.hypothesis.pose, None
+        for id_, hypothesis in hypotheses.items():
+            track, shown, before = self._tracks.get(id_), hypothesis.estimate.pose, None
             if track is not None:
-                shown = nearest_equivalent(shown, track.shown, sighting.model.symmetries)
-                before = None if track.missed else track.sighting.hypothesis
-            tracks[id_] = _Track(sighting, before, shown)
-            detections.append(replace(report(scene, sighting, self.recognizer.search.min_score != 0, shown), id=id_))
+                shown = nearest_equivalent(shown, track.shown, hypothesis.model.symmetries)
+                before = None if track.missed else track.hypothesis.estimate
+            tracks[id_] = _Track(hypothesis, before, shown)
+            detections.append(replace(report(scene, hypothesis, self.recognizer.search.min_score != 0, shown), id=id_))
         self._tracks = tracks
         return sorted(detections, key=lambda each: -each.score)
 
-    def _needed(self, sighting: Sighting) -> float:
-        return needed_score(sighting, self.recognizer.search.min_score)
+    def _needed(self, hypothesis: Hypothesis) -> float:
+        return needed_score(hypothesis, self.recognizer.search.min_score)
 
 
-def _looked_at(scene: Scene, guesses: Sequence[Sighting]) -> list[Sighting]:
+def _looked_at(scene: Scene, guesses: Sequence[Hypothesis]) -> list[Hypothesis]:
     return refine(scene, refine(scene, guesses, MEDIUM), FINE)
 
 
-def _predicted(track: _Track) -> Sighting:
+def _predicted(track: _Track) -> Hypothesis:
     """Where the object is if it goes on as it did. Its distance is too noisy to extrapolate."""
-    now = track.sighting.hypothesis
+    now = track.hypothesis.estimate
     before = track.before or now
     middle = unit(2 * now.middle / now.distance - before.middle / before.distance) * now.distance
     rotation = now.pose[:3, :3]
     if (
         _STILL_DEG < rotation_angle_deg(now.pose, before.pose) < _DISAGREE_DEG
-        and not track.sighting.model.symmetries.axes.size
+        and not track.hypothesis.model.symmetries.axes.size
     ):
         left, _, right = np.linalg.svd(rotation + _TURN_SHARE * (rotation - before.pose[:3, :3]))
         rotation = left @ right
     pose = rigid(rotation, middle - rotation @ now.representation.centre)
-    return replace(track.sighting, hypothesis=Hypothesis(now.representation, pose))
+    return replace(track.hypothesis, estimate=Estimate(now.representation, pose))
 
 
-def _confirms(new: Sighting, old: Sighting) -> bool:
+def _confirms(new: Hypothesis, old: Hypothesis) -> bool:
     if not same_object(new, old):
         return False
-    pose = nearest_equivalent(new.hypothesis.pose, old.hypothesis.pose, old.model.symmetries)
-    return bool(rotation_angle_deg(pose, old.hypothesis.pose) < _DISAGREE_DEG)
+    pose = nearest_equivalent(new.estimate.pose, old.estimate.pose, old.model.symmetries)
+    return bool(rotation_angle_deg(pose, old.estimate.pose) < _DISAGREE_DEG)

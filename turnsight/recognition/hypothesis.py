@@ -7,12 +7,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from turnsight.model import Model
-from turnsight.scene import Scene
+from turnsight.model.model import Model
+from turnsight.recognition.scene import Scene
 from turnsight_imaging.arrays import Array, Pose
 from turnsight_imaging.rigid import ray_rotation, rigid, rotation_about
 from view_bubbles.agreement import agreement, score
-from view_bubbles.estimate import Hypothesis, improve
+from view_bubbles.estimate import Estimate, improve
 from view_bubbles.graphs import SPACING_PX
 
 COARSE, MEDIUM, FINE, FINEST = 8, 16, 32, 64
@@ -27,22 +27,22 @@ _TELLING_RADIUS_PX = 44
 
 
 @dataclass(frozen=True, eq=False)
-class Sighting:
+class Hypothesis:
     """A model at a pose, with what the last round of refinement found.
 
     Attributes:
         model: What may be there.
-        hypothesis: Where.
+        estimate: Where.
         score: How well the picture agrees, from 0 to 1.
         evidence: (4, N): each vertex's x and y in the picture, how well it agrees, and how much it counts.
-        spread: (6, 6): the covariance of the hypothesis's motions.
+        spread: (6, 6): the covariance of the estimate's motions.
         orbit: How far that round moved the viewpoint, in radians.
         rival: Whether a quite different pose fits about as well.
         promise: What the scan thought of it, as a hit's score.
     """
 
     model: Model
-    hypothesis: Hypothesis
+    estimate: Estimate
     score: float = 0.0
     evidence: Array = field(default_factory=lambda: np.zeros((4, 0)))
     spread: Array = field(default_factory=lambda: np.zeros((6, 6)))
@@ -61,7 +61,7 @@ class Placing(NamedTuple):
     promise: float = 0.0
 
 
-def place(scene: Scene, placings: Sequence[Placing]) -> list[Sighting]:
+def place(scene: Scene, placings: Sequence[Placing]) -> list[Hypothesis]:
     """Turn placings in the picture into poses in space."""
     if not placings:
         return []
@@ -75,49 +75,49 @@ def place(scene: Scene, placings: Sequence[Placing]) -> list[Sighting]:
     poses[:, 2, 3] += depths * (radii / seen_radii - 1)
     poses = rigid(ray_rotation(rays[:, 0]) @ rotation_about(windows[:, 3:] * (0, 0, 1)), np.zeros(3)) @ poses
     return [
-        Sighting(model, Hypothesis(model.bubbles, pose), promise=promise)
+        Hypothesis(model, Estimate(model.bubbles, pose), promise=promise)
         for model, pose, promise in zip(models, poses, promises.tolist(), strict=True)
     ]
 
 
-def radius_px(scene: Scene, sighting: Sighting) -> float:
+def radius_px(scene: Scene, hypothesis: Hypothesis) -> float:
     """About how large the object's circle is in the picture."""
-    return sighting.hypothesis.radius * scene.camera_for(sighting.model).focal_px
+    return hypothesis.estimate.radius * scene.camera_for(hypothesis.model).focal_px
 
 
-def is_large(scene: Scene, sighting: Sighting) -> bool:
+def is_large(scene: Scene, hypothesis: Hypothesis) -> bool:
     """Whether both the picture and the taught views have the pixels for the finest level."""
     return (
-        radius_px(scene, sighting) >= _LARGE_RADIUS_PX
-        and len(sighting.model.bubbles.views[0].image) >= FINEST * SPACING_PX
+        radius_px(scene, hypothesis) >= _LARGE_RADIUS_PX
+        and len(hypothesis.model.bubbles.views[0].image) >= FINEST * SPACING_PX
     )
 
 
-def refine(scene: Scene, sightings: Sequence[Sighting], level: int, scoring: bool = True) -> list[Sighting]:
-    """One round of refinement for each sighting.
+def refine(scene: Scene, hypotheses: Sequence[Hypothesis], level: int, scoring: bool = True) -> list[Hypothesis]:
+    """One round of refinement for each hypothesis.
 
     Without `scoring`, they keep their scores. The evidence of a fine round adds to that of the medium one before.
     """
-    refined = list(sightings)
-    kinds = [(each.model.metric, each.model.bubbles.channels) for each in sightings]
+    refined = list(hypotheses)
+    kinds = [(each.model.metric, each.model.bubbles.channels) for each in hypotheses]
     for (_, channels), group in groupby(sorted(range(len(kinds)), key=kinds.__getitem__), kinds.__getitem__):
         indices = list(group)
         picture = scene.picture if channels == 3 else scene.grey
-        camera = scene.camera_for(sightings[indices[0]].model)
+        camera = scene.camera_for(hypotheses[indices[0]].model)
         fit = improve(
-            [sightings[index].hypothesis for index in indices], picture, camera, level, _STEPS[level], level > COARSE
+            [hypotheses[index].estimate for index in indices], picture, camera, level, _STEPS[level], level > COARSE
         )
-        evidence = [sightings[index].evidence for index in indices]
-        scores = [sightings[index].score for index in indices]
+        evidence = [hypotheses[index].evidence for index in indices]
+        scores = [hypotheses[index].score for index in indices]
         if scoring:
             fresh = np.concatenate([fit.pixels, np.stack(agreement(fit.appearance, fit.comparison), 1)], 1)
-            radii_px = np.array([[each.radius * camera.focal_px] for each in fit.hypotheses])
+            radii_px = np.array([[each.radius * camera.focal_px] for each in fit.estimates])
             fresh[:, 3] *= np.minimum(radii_px / _TELLING_RADIUS_PX, 1)
             joined = np.concatenate([evidence, fresh], -1) if level > MEDIUM else fresh
             evidence, scores = list(joined), score(joined[:, 2], joined[:, 3]).tolist()
-        for index, hypothesis, value, shown, spread, orbit in zip(
-            indices, fit.hypotheses, scores, evidence, fit.spreads, fit.orbits, strict=True
+        for index, estimate, value, shown, spread, orbit in zip(
+            indices, fit.estimates, scores, evidence, fit.spreads, fit.orbits, strict=True
         ):
-            old = sightings[index]
-            refined[index] = Sighting(old.model, hypothesis, value, shown, spread, orbit, old.rival, old.promise)
+            old = hypotheses[index]
+            refined[index] = Hypothesis(old.model, estimate, value, shown, spread, orbit, old.rival, old.promise)
     return refined

@@ -6,7 +6,7 @@ from os import PathLike
 from pathlib import Path
 
 from gbf_recognition.operator import Operator
-from turnsight.shape import Mesh, Symmetries
+from turnsight.model.shape import Mesh, Symmetries
 from turnsight_imaging.arrays import Array
 from turnsight_imaging.errors import Error
 from view_bubbles.cover import Cover
@@ -72,7 +72,7 @@ class Model:
 
     def save(self, path: str | PathLike[str], overwrite: bool = False) -> None:
         """Write the model to one file. A file that is already there stays, unless `overwrite` is set."""
-        from turnsight.model_file import save
+        from turnsight.model.file import save
 
         save(self, Path(path), overwrite)
 

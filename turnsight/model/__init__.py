@@ -1,0 +1,1 @@
+"""What is learned, its file and its migrations."""

@@ -1,0 +1,1 @@
+"""From a frame to detections: propose, refine, verify."""
