@@ -1,7 +1,7 @@
 <?xml version="1.0"?>
 <package format="3">
   <name>turnsight</name>
-  <version>0.2.0</version>
+  <version>0.3.0</version>
   <description>Show a robot an object once, then find it and its metric pose with one camera, on a CPU.</description>
   <maintainer email="maintainers@turnsight.example">The Turnsight maintainers</maintainer>
   <license>Apache-2.0</license>
@@ -37,11 +37,13 @@
 
   <exec_depend>python3-click</exec_depend>
   <exec_depend>python3-filelock</exec_depend>
+  <exec_depend>python3-huggingface-hub-pip</exec_depend>
   <exec_depend>python3-joblib</exec_depend>
   <exec_depend>python3-matplotlib</exec_depend>
   <exec_depend>python3-mujoco-pip</exec_depend>
   <exec_depend>python3-networkx</exec_depend>
   <exec_depend>python3-numpy</exec_depend>
+  <exec_depend>python3-onnxruntime-pip</exec_depend>
   <exec_depend>python3-opencv</exec_depend>
   <exec_depend>python3-pil</exec_depend>
   <exec_depend>python3-rich</exec_depend>

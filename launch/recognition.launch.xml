@@ -5,6 +5,7 @@
   <arg name="camera_info" default="camera/camera_info" description="The camera's CameraInfo topic"/>
   <arg name="models" default="~/.turnsight/models" description="The folder of model files"/>
   <arg name="target_frame" default="" description="The frame of the poses. Empty: the camera's"/>
+  <arg name="quick" default="false" description="Leave out the dense search, for textured objects at high rates"/>
   <arg name="use_sim_time" default="false" description="Take the time from /clock"/>
   <arg name="params" default="$(find-pkg-share turnsight)/config/recognition.yaml" description="The parameter file"/>
 
@@ -13,6 +14,7 @@
     <remap from="camera/camera_info" to="$(var camera_info)"/>
     <param name="use_sim_time" value="$(var use_sim_time)"/>
     <param name="models" value="$(var models)" type="str"/>
+    <param name="quick" value="$(var quick)"/>
     <param from="$(var params)"/>
   </node>
   <node pkg="turnsight" exec="pose" name="pose" namespace="$(var namespace)" output="screen">

@@ -1,7 +1,7 @@
 # One object found in one image.
 
 string name
-float64 score           # how well the image agrees with the model, from 0 to 1
+float64 score           # the chance that it is right, from 0 to 1
 
 # x, y, width and height of the box around the whole object, hidden parts included and not clipped to the
 # image. x and y are its first pixel, and width and height count pixels.

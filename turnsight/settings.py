@@ -59,7 +59,7 @@ class Teaching(Settings):
         int, None, "The most views that the bubbles keep, and the most centres of the operator.", 1, MOST_VIEWS
     )
     tau: float = setting(
-        float, 0.997, "Peters' τ: the similarity that bounds a bubble. It is lowered to fit max_views.", 0.3, 1
+        float, 0.995, "Peters' τ: the similarity that bounds a bubble. It is lowered to fit max_views.", 0.3, 1
     )
 
 
@@ -76,6 +76,9 @@ class Search(Settings):
     )
     min_score: float | None = setting(
         float, None, "The lowest score reported. Unset: each model's own threshold. 0: always a best guess.", 0, 1
+    )
+    quick: bool = setting(
+        bool, False, "Leave out the dense search. It suits textured objects at high rates, and verifies as strictly."
     )
 
     def __post_init__(self) -> None:

@@ -14,12 +14,14 @@ WIDTH = 384
 """The length of a patch's vector in one layer."""
 
 _HEADS = 6
+# Processors without VNNI add pairs of products in 16 bits, which larger weights would overflow.
+_WEIGHT_STEPS = 64
 _MEAN_BGR, _SPREAD_BGR = np.array([103.53, 116.28, 123.675]), np.array([57.375, 57.12, 58.395])
 _MICROSOFT = "com.microsoft"
 
 
 class Dinov2:
-    """The network's first layers, with 8-bit weights.
+    """The network's first layers, with 7-bit weights.
 
     Args:
         weights: The arrays of its safetensors file, by name.
@@ -34,8 +36,6 @@ class Dinov2:
         options.intra_op_num_threads = threads
         # Idle threads would otherwise spin, and take the cores from NumPy and from other nodes.
         options.add_session_config_entry("session.intra_op.allow_spinning", "0")
-        # Processors without VNNI overflow on signed 8-bit weights. This makes those alone take a slower way.
-        options.add_session_config_entry("session.x64quantprecision", "1")
         self._session = onnxruntime.InferenceSession(_graph(weights, layers), options, ["CPUExecutionProvider"])
         kernels = weights["embeddings.patch_embeddings.projection.weight"][:, ::-1] / _SPREAD_BGR[:, None, None]
         self._kernels = kernels.transpose(2, 3, 1, 0).reshape(-1, WIDTH).astype(np.float32)
@@ -82,7 +82,7 @@ def _graph(weights: Mapping[str, Array], layers: Sequence[int]) -> bytes:
 
     def linear(value: str, name: str, gain: Array | float = 1.0) -> str:
         matrix = weights[f"{name}.weight"].T * gain
-        step = np.abs(matrix).max(0) / 127 + 1e-12
+        step = np.abs(matrix).max(0) / _WEIGHT_STEPS + 1e-12
         whole = np.rint(matrix / step).astype(np.int8)
         return node("DynamicQuantizeMatMul", value, whole, step, "", weights[f"{name}.bias"] * gain, domain=_MICROSOFT)
 

@@ -1,5 +1,7 @@
 """Rigid transforms and viewpoints. In an object's frame z is up, and azimuth runs from x towards y."""
 
+from collections.abc import Sequence
+
 import numpy as np
 from numpy.typing import ArrayLike
 
@@ -7,6 +9,7 @@ from turnsight_imaging.arrays import Array, Pose
 
 # Row k is the flattened cross-product matrix of the k-th unit vector.
 _CROSS = np.cross(np.eye(3)[None], np.eye(3)[:, None]).reshape(3, 9)
+_GOLDEN_ANGLE_DEG = 137.508
 
 
 def rigid(rotation: ArrayLike, translation: ArrayLike) -> Pose:
@@ -66,14 +69,24 @@ def unit(vector: Array) -> Array:
     return np.asarray(vector / (np.sqrt((vector * vector).sum(-1, keepdims=True)) + 1e-30))
 
 
-def spread_out(vectors: Array, count: int) -> list[int]:
-    """The indices of up to `count` vectors (N, D), each chosen as far as can be from those before."""
-    chosen, nearest = [0], np.full(len(vectors), np.inf)
-    while len(chosen) < min(count, len(vectors)):
-        nearest = np.minimum(nearest, np.square(vectors - vectors[chosen[-1]]).sum(1))
-        nearest[chosen[-1]] = -1
-        chosen.append(int(nearest.argmax()))
+def spread_out(vectors: Array, count: int, apart: float = 0.0, first: Sequence[int] = (0,)) -> list[int]:
+    """The indices of up to `count` vectors (N, D): `first`, and then each as far as can be from those before.
+
+    It stops early if that would be less than `apart`.
+    """
+    chosen, nearest = list(first), np.full(len(vectors), np.inf)
+    for index in chosen:
+        nearest = np.minimum(nearest, np.square(vectors - vectors[index]).sum(1))
+        nearest[index] = -1
+        if index == chosen[-1] and len(chosen) < count and nearest.max() >= apart**2:
+            chosen.append(int(nearest.argmax()))
     return chosen
+
+
+def spiral(count: int) -> tuple[Array, Array]:
+    """The azimuths and elevations, in degrees, of directions that are spread evenly over the sphere."""
+    steps = np.arange(count)
+    return _GOLDEN_ANGLE_DEG * steps, np.degrees(np.arcsin(1 - (2 * steps + 1) / count))
 
 
 def direction(azimuth_deg: ArrayLike, elevation_deg: ArrayLike) -> Array:

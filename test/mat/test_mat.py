@@ -109,6 +109,7 @@ def test_black_and_white_parts_are_cut_from_the_black_and_white_mat(tmp_path, ca
 
 
 @pytest.mark.slow
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("name", "colour", "gloss"), [("clamp", (25, 25, 25), 0.1), ("duck", (60, 140, 170), 1.0)], ids=["black", "brass"]
 )

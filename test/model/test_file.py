@@ -11,7 +11,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import turnsight
-from turnsight import Error, Recognizer, model_file
+from turnsight import Error, Recognizer
+from turnsight.model import file as model_file
 
 
 @pytest.fixture(scope="module")
@@ -40,7 +41,23 @@ def test_a_model_that_the_first_release_saved_opens_whole(tmp_path):
     studio.assert_pose(Recognizer([model]).detect(view.image, view.camera)[0], view.pose, 2, 10)
     model.save(tmp_path / "again.turnsight")
     with zipfile.ZipFile(released) as old, zipfile.ZipFile(tmp_path / "again.turnsight") as new:
-        assert all(old.read(name) == new.read(name) for name in old.namelist())
+        assert all(old.read(name) == new.read(name) for name in old.namelist() if name != "model.json")
+
+
+def test_a_threshold_that_negatives_raised_in_format_1_still_bounds_the_jets(tmp_path):
+    (released := tmp_path / "old.turnsight").write_bytes(Path(__file__).with_name("duck-0.1.0.turnsight").read_bytes())
+    wary = rewritten(released, "model.json", lambda text: json.dumps(json.loads(text) | {"threshold": 0.63}))
+    assert [(each.threshold, each.least_jets) for each in map(turnsight.load, (released, wary))] == [
+        (0.5, 0),
+        (0.5, 0.63),
+    ]
+
+
+@pytest.mark.slow
+def test_patterns_of_another_filter_are_learned_again_from_the_views(saved):
+    other = turnsight.load(rewritten(saved, "model.json", lambda text: json.dumps(json.loads(text) | {"filter": "x"})))
+    assert other.stored_patterns is None
+    np.testing.assert_array_equal(other.patterns.operator.centres, studio.model("duck").patterns.operator.centres)
 
 
 @pytest.mark.parametrize("taught", [studio.model, studio.ring_model])
@@ -82,12 +99,13 @@ def test_a_missing_foreign_or_truncated_file_is_named(saved, tmp_path):
 @pytest.mark.parametrize(
     ("member", "change", "cause"),
     [
-        ("model.json", lambda text: json.dumps(json.loads(text) | {"version": 2}), "upgrade Turnsight"),
+        ("model.json", lambda text: json.dumps(json.loads(text) | {"version": 3}), "upgrade Turnsight"),
         ("model.json", lambda text: json.dumps(json.loads(text) | {"name": "../x"}), "can't name a file"),
         ("model.json", lambda text: "[]", "damaged"),
         ("palettes.npy", lambda _: as_npy(np.array([print], object)), "damaged"),
         ("bubbles/centre.npy", lambda _: as_npy(np.full(3, np.nan)), "damaged"),
         ("bubbles/borders.npy", lambda old: as_npy(np.load(io.BytesIO(old)) + 1000), "damaged"),
+        ("patterns/labels.npy", lambda old: as_npy(np.load(io.BytesIO(old)) + 2000), "damaged"),
         ("views/image.npy", lambda old: old[:200], "damaged"),
         ("views/image.npy", lambda old: old.replace(b"{", b"q", 1), "damaged"),
     ],

@@ -12,6 +12,7 @@ from studio import CAMERA, NARROW, OVERHEAD, assert_pose
 import turnsight
 from gbf_recognition.clutter import dead_leaves
 from turnsight import Camera, Error, Recognizer
+from turnsight.recognition import proposing
 from turnsight.sim import objects, scenes
 from turnsight.sim.optics import Light
 from turnsight_imaging.rigid import look_at, rigid, rotation_about, viewpoint
@@ -202,6 +203,7 @@ def test_classify_names_the_object_and_gives_a_turn_between_the_taught_ones():
         )
 
 
+@pytest.mark.slow
 def test_classify_tells_parts_of_one_colour_apart_by_their_shapes():
     grey = objects.generate("bracket").texture * 0 + 150
     parts = [replace(objects.generate(name), texture=grey) for name in ("bracket", "clamp")]
@@ -247,3 +249,32 @@ def test_models_come_and_go():
 def test_a_mistake_is_named(mistake, cause):
     with pytest.raises(Error, match=cause):
         mistake(studio.model("duck"))
+
+
+def test_quick_leaves_out_the_dense_search_and_verifies_as_strictly(monkeypatch):
+    monkeypatch.delattr(proposing, "search_densely")
+    quick, shot = Recognizer([studio.model("carton")], **NARROW, quick=True), studio.shot("carton")
+    assert_pose(only(quick.detect(shot.image, CAMERA), "carton"), shot.truths[0].pose)
+    assert quick.detect(studio.shot(studio.reprinted("carton", 1)).image, CAMERA) == []
+
+
+def test_the_operators_weights_decide():
+    duck = studio.model("duck")
+    operator = replace(duck.patterns.operator, weights=0 * duck.patterns.operator.weights)
+    zeroed = replace(duck, stored_patterns=replace(duck.patterns, operator=operator))
+    assert Recognizer([zeroed], **NARROW).detect(studio.shot("duck").image, CAMERA) == []
+
+
+@pytest.mark.slow
+def test_objects_that_differ_only_in_size_get_no_pose():
+    small, factor = studio.model("carton"), np.outer([1, 1, 1, 0], [0, 0, 0, 0.5]) + 1
+    large = turnsight.teach([replace(view, pose=view.pose * factor) for view in studio.views("carton")], "large")
+    for quick in False, True:
+        (detection,) = Recognizer([small, large], **NARROW, quick=quick).detect(studio.shot("carton").image, CAMERA)
+        assert detection.pose is None and "only in size" in detection.no_pose_reason
+
+
+def test_a_taller_can_is_not_the_taught_one():
+    can, recognizer = objects.generate("plain_can"), Recognizer([studio.model("plain_can")], **NARROW)
+    only(recognizer.detect(studio.shot(can).image, CAMERA), "plain_can")
+    assert recognizer.detect(studio.shot(replace(can, vertices=can.vertices * (1, 1, 1.5))).image, CAMERA) == []

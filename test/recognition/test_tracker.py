@@ -1,12 +1,14 @@
 from dataclasses import replace
 
+import cv2
 import numpy as np
 import pytest
 import studio
 from studio import CAMERA, NARROW, OVERHEAD, assert_pose
 
-from turnsight import Recognizer, Tracker
-from turnsight.recognition.reporting import RIVAL_REASON
+from turnsight import Camera, Recognizer, Tracker
+from turnsight.recognition.rivals import RIVAL_POSE
+from turnsight.sim import objects, textures
 
 
 def tracker_of(*models):
@@ -78,9 +80,9 @@ def test_seeds_from_elsewhere_start_tracks_with_or_without_a_pose(taught):
 def test_doubt_about_a_pose_comes_and_goes_with_the_seeds():
     image, tracker = studio.shot("duck").image, tracker_of(studio.model("duck"))
     (sure,) = tracker.recognizer.detect(image, CAMERA)
-    doubtful = replace(sure, pose=None, no_pose_reason=RIVAL_REASON)
+    doubtful = replace(sure, pose=None, no_pose_reason=RIVAL_POSE)
     reasons = [tracker.update(image, CAMERA, 0, seeds)[0].no_pose_reason for seeds in ([sure], [doubtful], [], [sure])]
-    assert reasons == [None, RIVAL_REASON, RIVAL_REASON, None]
+    assert reasons == [None, RIVAL_POSE, RIVAL_POSE, None]
 
 
 def test_best_guesses_start_no_tracks():
@@ -93,3 +95,43 @@ def test_time_going_back_or_a_model_leaving_ends_its_tracks():
     assert [tracker.update(image, CAMERA, stamp)[0].id for stamp in (5.0, 6.0, 1.0)] == [0, 0, 1]
     tracker.recognizer.remove("duck")
     assert tracker.update(image, CAMERA, 2.0) == []
+
+
+@pytest.mark.parametrize("name", ["plain_box", "carton"])
+def test_a_swapped_object_ends_its_track(name):
+    green = replace(objects.generate(name), texture=textures.plain((90, 170, 90)))
+    other = green if name == "plain_box" else studio.reprinted(name, 1)
+    tracker, frames = tracker_of(studio.model(name)), [studio.shot(name).image] * 2 + [studio.shot(other).image] * 4
+    assert [len(tracker.update(frame, CAMERA, at / 30)) for at, frame in enumerate(frames)] == [1, 1, 0, 0, 0, 0]
+
+
+def followed(shots, camera=CAMERA, change=lambda at, image: image):
+    """The errors in each frame, of a track that was started in the first and gets no later help from a search."""
+    tracker, errors = tracker_of(studio.model("duck")), []
+    for at, shot in enumerate(shots):
+        (detection,) = tracker.update(change(at, shot.image), camera, at / 30, seeds=[] if at else None)
+        assert detection.id == 0 and detection.pose is not None, (at, detection.no_pose_reason)
+        errors.append(studio.errors(detection.pose, shot.truths[0].pose))
+    return np.array(errors)
+
+
+def test_fast_motion_with_blur_keeps_the_pose_and_the_id():
+    shots = film(["duck"], ([studio.standing("duck", 0, 0.02 * at - 0.15, 40 + 3 * at)] for at in range(15)))
+    assert (followed(shots, change=lambda at, image: cv2.blur(image, (11 if at else 1, 1))) < (6, 25)).all()
+
+
+def test_an_object_that_goes_half_out_of_the_frame_keeps_the_pose_and_the_id():
+    shots = film(["duck"], ([studio.standing("duck", 0, 0.12 + 0.008 * at, 40)] for at in range(14)))
+    with studio.stage("duck") as stage:
+        wide = stage.render(Camera(CAMERA.matrix, size=(640, 360)), OVERHEAD, [studio.standing("duck", 0, 0.224, 40)])
+    x, _, width, _ = wide.truths[0].box
+    assert (480 - x) / width == pytest.approx(0.5, abs=0.1)
+    assert (followed(shots) < (5, 20)).all()
+
+
+def test_a_portrait_video_keeps_the_pose_and_the_id():
+    portrait = Camera.centred(560, 270, 480)
+    with studio.stage("duck") as stage:
+        poses = ([studio.standing("duck", 0.015 * at - 0.06, 0, 6 * at)] for at in range(10))
+        shots = [stage.render(portrait, OVERHEAD, each, noise=3) for each in poses]
+    assert (followed(shots, portrait) < (2, 6)).all()

@@ -134,6 +134,7 @@ def test_a_cancel_and_a_ctrl_c_both_stop_the_sampler(ros, start, client):
 
 
 @pytest.mark.slow
+@pytest.mark.slow
 @pytest.mark.parametrize("moment", ["start", "Checking", "Saving"])
 def test_killing_it_leaves_every_model_whole(ros, start, client, models, taught, moment):
     learner, _ = start(), Sampler(ros, taught.recording("carton"), checks=taught.recording("carton"))

@@ -50,9 +50,10 @@ def standing(name, x_m=0.0, y_m=0.0, turn_deg=0.0):
 
 
 def shot(name, turn_deg=37, camera=CAMERA, camera_from_table=OVERHEAD, light=Light()):  # noqa: B008
-    """One object on the table."""
-    with stage(name) as renderer:
-        return renderer.render(camera, camera_from_table, [standing(name, turn_deg=turn_deg)], light, noise=2)
+    """One solid, or a generated one by name, on the table."""
+    solid = objects.generate(name) if isinstance(name, str) else name
+    with stage(solid) as renderer:
+        return renderer.render(camera, camera_from_table, [scenes.upright(solid, 0, 0, turn_deg)], light, noise=2)
 
 
 def reprinted(name, seed):

@@ -76,6 +76,7 @@ def test_three_resting_sides_join_into_one_frame_and_one_hull():
     assert model.mesh.vertices[:, 2].min() == pytest.approx(duck.vertices[:, 2].min(), abs=0.004)
 
 
+@pytest.mark.slow
 def test_poses_that_are_a_little_off_are_refined_against_the_outlines():
     rng, duck = np.random.default_rng(0), objects.generate("duck")
     errors = rigid(rotation_about(rng.normal(0, 0.01, (32, 3))), rng.normal(0, 0.002, (32, 3)))

@@ -10,8 +10,10 @@ from turnsight_imaging.pyramid import Pyramid
 from turnsight_imaging.rigid import look_at, rotation_angle_deg, viewpoint
 from view_bubbles.between import views_between
 from view_bubbles.centring import Shot, centre_view
-from view_bubbles.estimate import Estimate, improve
+from view_bubbles.estimate import Estimate
 from view_bubbles.graphs import FIELD_CELLS, resampled
+from view_bubbles.matching import GraphMatch
+from view_bubbles.motions import Motions, descend
 
 
 def studio_view(name, azimuth_deg, elevation_deg):
@@ -47,10 +49,12 @@ def test_gauss_newton_ends_where_trying_every_virtual_view_does(azimuth_deg):
     bubbles, view = studio.model("duck").bubbles, studio_view("duck", azimuth_deg, 33)
     picture = Pyramid(as_picture(view.image))
     grid = [look_at(azimuth_deg + a, 33 + e, 0.45) for a in np.arange(-6, 6.1, 1.5) for e in np.arange(-6, 6.1, 1.5)]
-    fit = improve([Estimate(bubbles, pose) for pose in grid], picture, studio.STUDIO, 16, 1)
-    searched = grid[np.argmin(np.average(fit.comparison.misfit, 1, fit.appearance.trust))]
+    match = GraphMatch(Motions.around([Estimate(bubbles, pose) for pose in grid]), picture, studio.STUDIO, 16)
+    match.pull(np.zeros((len(grid), 6)))
+    searched = grid[np.argmin(np.average(match.comparison.misfit, 1, match.appearance.trust))]
     stepped = [Estimate(bubbles, grid[0])]
     for cells in 8, 16, 16:
-        stepped = improve(stepped, picture, studio.STUDIO, cells, 3).estimates
+        motions = Motions.around(stepped)
+        stepped = motions.moved(descend(motions, [GraphMatch(motions, picture, studio.STUDIO, cells)], 3)[0])
     assert rotation_angle_deg(stepped[0].pose, searched) < 1
     assert rotation_angle_deg(stepped[0].pose, view.pose) < 1

@@ -7,7 +7,7 @@ import click
 
 from turnsight_imaging.errors import Error
 
-COMMANDS = ("demo", "teach", "detect", "inspect", "evaluate", "reproduce", "mat", "calibrate", "situation")
+COMMANDS = ("demo", "teach", "detect", "inspect", "evaluate", "reproduce", "mat", "calibrate", "situation", "weights")
 
 
 class _Commands(click.Group):

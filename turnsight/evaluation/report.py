@@ -160,6 +160,7 @@ def _settings(plan: Record) -> Html:
         "min_size_px",
         "max_size_px",
         "max_roll_deg",
+        "quick",
         "start_s",
         "end_s",
         "stride",

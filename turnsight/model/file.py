@@ -15,8 +15,11 @@ import numpy as np
 from gbf_recognition.background import Background
 from gbf_recognition.filters import COLOUR_EDGES, GREY_EDGES, Filter
 from gbf_recognition.operator import Operator
-from turnsight.model.model import Finder, Model
+from gbf_recognition.patch_operator import CELLS, PatchOperator
+from turnsight.model.features import DEPTH, FILTER
+from turnsight.model.model import USUAL_THRESHOLD, Finder, Model
 from turnsight.model.palette import BINS
+from turnsight.model.patterns import Patterns
 from turnsight.model.shape import Mesh, Symmetries
 from turnsight.settings import MOST_VIEWS
 from turnsight.sources.files import naming, write_atomically
@@ -27,7 +30,7 @@ from view_bubbles.cover import Cover
 from view_bubbles.graphs import FIELD_CELLS
 from view_bubbles.representation import Representation
 
-FORMAT, VERSION = "turnsight-model", 1
+FORMAT, VERSION = "turnsight-model", 2
 MAX_UNPACKED_BYTES = 2 * 10**9
 
 _MANIFEST, _MAX_MANIFEST_BYTES = "model.json", 10**6
@@ -49,7 +52,7 @@ _DAMAGE = (
 def save(model: Model, path: Path, overwrite: bool) -> None:
     """Write a model, all at once or not at all."""
     manifest = {"format": FORMAT, "version": VERSION, "name": model.name, "metric": model.metric}
-    manifest |= {"threshold": model.threshold, "tau": model.cover.tau}
+    manifest |= {"threshold": model.threshold, "tau": model.cover.tau, "least_jets": model.least_jets, "filter": FILTER}
     buffer = io.BytesIO()
     with zipfile.ZipFile(buffer, "w", zipfile.ZIP_DEFLATED) as archive:
         with archive.open(_MANIFEST, "w") as member:
@@ -80,6 +83,11 @@ def _arrays(model: Model) -> dict[str, Array]:
     }
     arrays |= {"cover/chosen": model.cover.chosen, "cover/extents": model.cover.extents, "palettes": model.palettes}
     arrays |= {f"symmetries/{key}": value for key, value in vars(model.symmetries).items()}
+    arrays |= {
+        f"patterns/{key}": getattr(model.patterns.operator, key) for key in ("mean", "weights", "words", "labels")
+    }
+    arrays |= {"patterns/centres": model.patterns.operator.centres.reshape(len(model.patterns.views), -1)}
+    arrays |= {"patterns/views": model.patterns.views, "patterns/rolls": model.patterns.rolls}
     if model.mesh is not None:
         arrays |= {f"mesh/{key}": value for key, value in vars(model.mesh).items()}
     for name, finder in model.finders.items():
@@ -115,7 +123,13 @@ def _manifest(archive: zipfile.ZipFile) -> dict[str, Any]:
     _require(manifest["format"] == FORMAT, "format")
     if manifest["version"] > VERSION:
         raise Error(f"The model has format version {manifest['version']}, newer than {VERSION}: upgrade Turnsight.")
-    return manifest
+    return _from_format_1(manifest) if manifest["version"] == 1 else manifest
+
+
+def _from_format_1(manifest: dict[str, Any]) -> dict[str, Any]:
+    """Format 1 has no patterns, and its threshold is on the jets. It was 0.4 at most, unless a look-alike raised it."""
+    least_jets = manifest["threshold"] if manifest["threshold"] > 0.4 else 0.0
+    return manifest | {"threshold": USUAL_THRESHOLD, "least_jets": least_jets, "filter": None}
 
 
 @dataclass(frozen=True)
@@ -164,9 +178,25 @@ def _model(manifest: dict[str, Any], read: _Reader) -> Model:
         vertices = read("mesh/vertices", np.floating, "vertices", 3)
         mesh = Mesh(vertices, read("mesh/faces", np.integer, "faces", 3, low=0, high=len(vertices) - 1))
     palettes, threshold = read("palettes", np.floating, "palettes", BINS), float(manifest["threshold"])
-    _require(0 <= threshold <= 1 and len(palettes) > 0, "threshold or palettes")
+    least_jets = float(manifest["least_jets"])
+    _require(0 <= threshold <= 1 and 0 <= least_jets <= 1 and len(palettes) > 0, "threshold or palettes")
+    patterns = _patterns(read, len(bubbles.views)) if manifest["filter"] == FILTER else None
     finders = {each.name: _finder(read, each) for each in filters}
-    return Model(manifest["name"], finders, bubbles, cover, palettes, threshold, mesh, symmetries)
+    return Model(manifest["name"], finders, bubbles, cover, palettes, threshold, mesh, symmetries, least_jets, patterns)
+
+
+def _patterns(read: _Reader, view_count: int) -> Patterns:
+    words = read("patterns/words", np.floating, "words", DEPTH)
+    operator = PatchOperator(
+        read("patterns/mean", np.float32, DEPTH),
+        read("patterns/centres", np.int8, "T", CELLS**2 * DEPTH).reshape(-1, CELLS**2, DEPTH),
+        read("patterns/weights", np.float32, "T", CELLS**2, low=0, high=1),
+        words,
+        read("patterns/labels", np.int16, "T", CELLS**2, low=0, high=len(words) - 1),
+    )
+    _require(len(operator.weights) > 0, "patterns")
+    views = read("patterns/views", np.integer, "T", low=0, high=view_count - 1)
+    return Patterns(operator, views, read("patterns/rolls", np.floating, "T"))
 
 
 def _bubbles(read: _Reader, metric: bool) -> Representation:

@@ -5,7 +5,11 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from turnsight_imaging.arrays import Array, Pose
-from turnsight_imaging.rigid import rotation_about, rotation_angle_deg, turn_about
+from turnsight_imaging.rigid import rotation_about, rotation_angle_deg, spread_out, turn_about
+
+# A side is stable if the centre of mass lies above it, within this share of the radius. Sides lie this far apart.
+_TOTTERING, _SIDES_APART = 0.003, np.radians(4)
+_MOST_SIDES = 2000
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,3 +56,18 @@ def nearest_equivalent(pose: Pose, reference: Pose, symmetries: Symmetries) -> P
         turns = np.arctan2(sine, np.trace(apart, axis1=1, axis2=2) - axis @ apart @ axis)
         choices = choices @ turn_about(rotation_about(turns[:, None] * axis), symmetries.centre)
     return np.asarray(choices[rotation_angle_deg(choices, reference).argmin()])
+
+
+def stable_sides(mesh: Mesh) -> Array:
+    """(K, 4): the planes that a solid can rest on, as the height above each from x, y, z and 1."""
+    from scipy.spatial import ConvexHull
+
+    corners = mesh.vertices[mesh.faces].astype(float)
+    volumes = np.linalg.det(corners)
+    centre = np.append(volumes @ corners.sum(1) / (4 * volumes.sum()), 1)
+    planes = -ConvexHull(mesh.vertices, qhull_options="QJ").equations
+    heights = planes @ centre
+    feet = centre - heights[:, None] * planes * (1, 1, 1, 0)
+    overhangs = np.array([-(planes @ foot).min() for foot in feet])
+    stable = planes[np.argsort(overhangs)[: max(np.count_nonzero(overhangs < _TOTTERING * heights.max()), 1)]]
+    return np.asarray(stable[spread_out(stable[:, :3], _MOST_SIDES, _SIDES_APART)])

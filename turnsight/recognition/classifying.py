@@ -6,18 +6,17 @@ import numpy as np
 
 from turnsight.model.model import Model
 from turnsight.model.palette import palette_likeness
-from turnsight.recognition.hypothesis import COARSE, FINE, MEDIUM, Hypothesis, Placing, place, refine
-from turnsight.recognition.rivals import best_first, contenders
+from turnsight.recognition.hypothesis import Hypothesis, Placing, place
+from turnsight.recognition.refining import COARSE_JETS, FINE_JETS, MEDIUM_JETS, best_fitting, improve, polish
 from turnsight.recognition.scene import Scene
-from turnsight.recognition.verifying import polish
 from view_bubbles.rough import rough_estimate
 
 # Objects whose palettes fit within this much of the best are told apart by their bubbles, up to so many.
 _ALIKE_IN_COLOUR, _ALIKE_IN_GREY, _MOST_ALIKE = 0.08, 0.3, 16
 # Of those, the ones that correlate best are refined.
 _MOST_REFINED = 3
-# One of them overrules the colours if it scores this many times its threshold, and this much more than their choice.
-_SURE_SHARE, _LEAD = 1.4, 0.08
+# One of them overrules the colours if its jets agree this well, and this much better than their choice's.
+_SURE_JETS, _LEAD = 0.56, 0.08
 # An object's bubbles are tried if they correlate within this much of the best, and lie at least this far apart.
 _MARGIN, _APART_DEG, _MOST_TRIED = 0.06, 25, 5
 # A pose goes on to the next round if it scores this share of the best.
@@ -43,10 +42,12 @@ class Classifier:
         others.sort(key=lambda each: -each[0])
         rivals = [guesses for correlation, guesses in others[:_MOST_REFINED] if correlation > own_correlation]
         best = _refined(scene, own, thoroughly=bool(rivals))
-        for rival in best_first([_refined(scene, guesses, thoroughly=True) for guesses in rivals])[:1]:
-            if rival.score > max(_SURE_SHARE * rival.model.threshold, best.score + _LEAD):
-                best = rival
-        return polish(scene, [best])[0] if _interpolates(best.model) else best
+        rival = max(
+            (_refined(scene, guesses, thoroughly=True) for guesses in rivals), key=lambda each: each.jets, default=best
+        )
+        if rival.jets > max(_SURE_JETS, best.jets + _LEAD):
+            best = rival
+        return polish(scene, [best], FINE_JETS)[0] if _interpolates(best.model) else best
 
     def _alike(self, scene: Scene) -> list[Model]:
         """The models whose colours fit the picture, the best first."""
@@ -77,12 +78,15 @@ def _interpolates(model: Model) -> bool:
 
 def _refined(scene: Scene, guesses: Sequence[Placing], thoroughly: bool) -> Hypothesis:
     """The best of one model's guesses. Unless `thoroughly`, it stops early if there is nothing to interpolate."""
-    hypotheses, model = contenders(refine(scene, place(scene, guesses), COARSE), _CLOSE_SHARE), guesses[0].model
+    hypotheses, model = (
+        best_fitting(improve(scene, place(scene, guesses), COARSE_JETS), _MOST_TRIED, _CLOSE_SHARE),
+        guesses[0].model,
+    )
     if not (thoroughly or _interpolates(model)):
         return hypotheses[0]
     for _ in range(_MOST_MEDIUM_ROUNDS):
         before = hypotheses[0].estimate.view
-        hypotheses = contenders(refine(scene, hypotheses, MEDIUM), _CLOSE_SHARE)
+        hypotheses = best_fitting(improve(scene, hypotheses, MEDIUM_JETS), _MOST_TRIED, _CLOSE_SHARE)
         if len(hypotheses) == 1 and hypotheses[0].estimate.view == before:
             break
-    return refine(scene, hypotheses[:1], FINE)[0]
+    return improve(scene, hypotheses[:1], FINE_JETS)[0]

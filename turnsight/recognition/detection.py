@@ -11,7 +11,7 @@ class Detection:
 
     Attributes:
         name: The model's name.
-        score: How well the picture agrees with the model, from 0 to 1.
+        score: The chance that it is right, from 0 to 1. From `classify`, how well the picture agrees with the model.
         box: (x, y, width, height) around the whole object, hidden parts included and not clipped
             to the frame. x and y are its first pixel, and width and height count pixels.
         azimuth_deg: The direction from the object to the camera's centre, from x towards y.

@@ -1,29 +1,29 @@
 """Finding taught objects in single pictures."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping
+from dataclasses import replace
 from functools import cached_property
 from types import MappingProxyType
 
 import numpy as np
 
+from turnsight.model.features import network
 from turnsight.model.model import Model
 from turnsight.recognition.classifying import Classifier
 from turnsight.recognition.detection import Detection
-from turnsight.recognition.edge_scan import Candidate, Proposer, unexplained
-from turnsight.recognition.hypothesis import Hypothesis, place
+from turnsight.recognition.hypothesis import Hypothesis, at_pose
+from turnsight.recognition.proposing import Proposer
+from turnsight.recognition.refining import EXACT_ROUND, MEDIUM_ROUND, finish, improve, refine
 from turnsight.recognition.reporting import report
-from turnsight.recognition.rivals import explain
+from turnsight.recognition.rivals import settle
 from turnsight.recognition.scene import Scene
-from turnsight.recognition.verifying import is_sure, polish, reported, verify
+from turnsight.recognition.table_finding import find_table
+from turnsight.recognition.verifying import accepted, verify, weighed
 from turnsight.settings import Search
 from turnsight_imaging.arrays import Array, Image
 from turnsight_imaging.camera import Camera
 from turnsight_imaging.errors import Error
 
-# When a best guess is asked for, each model gets this many peaks.
-_PEAKS_FOR_A_GUESS = 14
-# The margin and the number of a peak's poses that are tried, and how strictly they are thinned out.
-_FIRST_TRY, _SECOND_TRY = (2.5, 6, 0.95), (4.5, 12, 0.85)
 # A box may be outside the limits on size by this factor, since its exact size isn't known beforehand.
 _SIZE_SLACK = 1.2
 
@@ -38,6 +38,7 @@ class Recognizer:
         max_roll_deg: The largest roll about the ray to the object, from the nearby taught views.
         min_score: The lowest score reported. None takes each model's own threshold, and withholds unsure
             poses. 0 gives at least the best guess for each model.
+        quick: Leave out the dense search. It suits textured objects at high rates, and verifies as strictly.
     """
 
     def __init__(
@@ -47,8 +48,9 @@ class Recognizer:
         max_size_px: float | None = Search.max_size_px,
         max_roll_deg: float = Search.max_roll_deg,
         min_score: float | None = Search.min_score,
+        quick: bool = Search.quick,
     ) -> None:
-        self.search = Search(min_size_px, max_size_px, max_roll_deg, min_score)
+        self.search = Search(min_size_px, max_size_px, max_roll_deg, min_score, quick)
         self._models: dict[str, Model] = {}
         for model in [models] if isinstance(models, Model) else models:
             if isinstance(model, Model) and model.name in self._models:
@@ -66,6 +68,8 @@ class Recognizer:
             raise Error(
                 f"A model is needed, not a {type(model).__name__}: get one from turnsight.teach or turnsight.load."
             )
+        # Missing weights are reported now, and not at the first frame.
+        network()
         self._models[model.name] = model
         self._forget_preparations()
 
@@ -86,17 +90,19 @@ class Recognizer:
         if not self._models:
             raise Error("The recogniser has no models: add one first.")
         scene = Scene(image, camera)
-        return report(scene, self._classifier.classify(scene), withhold=False)
+        best = self._classifier.classify(scene)
+        return replace(report(scene, best, withhold=False), score=best.jets)
 
     def find(self, scene: Scene) -> list[Hypothesis]:
         """The hypotheses that `detect` reports."""
-        min_score = self.search.min_score
-        candidates = self._proposer.propose(scene, self.search, _PEAKS_FOR_A_GUESS * (min_score == 0))
-        echoes = [each for each in candidates if min_score != 0 and each.is_outshone(candidates)]
-        found = _try(scene, [each for each in candidates if each not in echoes], min_score, *_FIRST_TRY)
-        sure = [each for each in found if is_sure(each)]
-        found += _try(scene, unexplained(scene, candidates, echoes, sure), min_score, *_SECOND_TRY)
-        return polish(scene, reported(explain(scene, found), min_score))
+        verified: list[Hypothesis] = []
+        guessing = self.search.min_score == 0
+        for starts in self._proposer.propose(scene, self.search, verified):
+            verified += verify(scene, refine(scene, starts, verified, guessing), verified, guessing)
+            if table := find_table(settle(scene, verified)):
+                scene.table = table
+                verified[:] = [weighed(scene, each) for each in verified]
+        return finish(scene, accepted(settle(scene, verified), self.search.min_score))
 
     def _of_sought_size(self, detection: Detection) -> bool:
         size_px = max(detection.box[2:])
@@ -119,8 +125,8 @@ class Recognizer:
             vars(self).pop(name, None)
 
 
-def _try(
-    scene: Scene, candidates: Sequence[Candidate], min_score: float | None, margin: float, most: int, strictness: float
-) -> list[Hypothesis]:
-    guesses = place(scene, [placing for each in candidates for placing in each.placings(margin, most, min_score == 0)])
-    return verify(scene, guesses, min_score, strictness)
+def warm_up(model: Model) -> None:
+    """Verify one of the model's own views. The first object to appear then waits for no patterns or compiler."""
+    view = model.bubbles.views[0]
+    scene = Scene(view.image[..., :-1], Camera.centred(view.radius_px / view.radius, *view.image.shape[:2]))
+    verify(scene, improve(scene, [at_pose(model, view.pose)], MEDIUM_ROUND, EXACT_ROUND), guessing=True)

@@ -7,20 +7,18 @@ from turnsight.recognition.hypothesis import Hypothesis
 from turnsight.recognition.scene import Scene
 from turnsight_imaging.arrays import Array, Pose
 from turnsight_imaging.rigid import cross_matrix, ray_rotation, unit, viewpoint
-from view_bubbles.estimate import Motions
+from view_bubbles.motions import Motions
 from view_bubbles.outline import outline
 from view_bubbles.sphere import compass_axes
 
-RIVAL_REASON = "Two different poses fit equally well: show more of the object, or look from another side."
-
 # Neighbouring vertices share pixels and share their errors, so their disagreement understates the variance.
-_INFLATION = 12.0
+_INFLATION = 8.0
 # The error that no picture shows, from the taught shape and masks: standard deviations of the six motions.
-_FLOOR = np.array([0.0022, 0.0022, 0.0016, 0.0022, 0.0033, 0.0033])
-# Below this score, some of the model is hidden or looks otherwise, and errors grow as the score falls.
-_GOOD_SCORE, _MOST_WIDENING = 0.8, 2.0
+_FLOOR = np.array([0.0016, 0.0016, 0.0012, 0.0016, 0.0024, 0.0024])
+# Below this agreement of the jets, some of the model is hidden or looks otherwise, and errors grow as it falls.
+_GOOD_JETS, _MOST_WIDENING = 0.8, 2.0
 # A pose is withheld if its standard deviation is larger than these.
-_UNSURE_DEG, _UNSURE_SHARE_OF_DISTANCE = 4.0, 0.04
+_UNSURE_DEG, _UNSURE_RADII = 15.0, 0.85
 # Or if it is seen from this far past the last taught view.
 _UNTAUGHT_DEG = 17.0
 
@@ -61,13 +59,13 @@ def _angles(hypothesis: Hypothesis, pose: Pose) -> tuple[float, float, float]:
 
 def _covariance(hypothesis: Hypothesis, pose: Pose) -> Array:
     """The pose's covariance, from that of the six motions."""
-    estimate, probe = hypothesis.estimate, 1e-6
-    (rotations,), (middles,) = Motions.around([estimate]).apply(probe * np.eye(6)[None])
-    origins = middles + rotations @ ((pose[:3, 3] - estimate.middle) @ estimate.pose[:3, :3])
-    turns = (rotations @ estimate.pose[:3, :3].T)[:, [2, 0, 1], [1, 2, 0]]
-    jacobian = np.hstack([origins - pose[:3, 3], turns]).T / probe
-    widening = np.clip(_GOOD_SCORE / (hypothesis.score + 1e-6), 1, _MOST_WIDENING)
-    covariance = widening**2 * jacobian @ (_INFLATION * hypothesis.spread + np.diag(_FLOOR**2)) @ jacobian.T
+    estimate = hypothesis.estimate
+    twists = Motions.around([estimate]).twists()[0]
+    widening = np.clip(_GOOD_JETS / (hypothesis.jets + 1e-6), 1, _MOST_WIDENING)
+    about_middle = widening**2 * twists.T @ (_INFLATION * hypothesis.spread + np.diag(_FLOOR**2)) @ twists
+    to_origin = np.eye(6)
+    to_origin[:3, 3:] = cross_matrix(estimate.middle - pose[:3, 3])
+    covariance = to_origin @ (about_middle + hypothesis.scatter) @ to_origin.T
     for spin in _spins(hypothesis, pose):
         covariance += np.pi**2 / 3 * np.outer(spin, spin)
     return np.asarray(np.asarray(covariance + covariance.T) / 2)
@@ -83,14 +81,14 @@ def _spins(hypothesis: Hypothesis, pose: Pose) -> Array:
 def _doubt(hypothesis: Hypothesis, pose: Pose, covariance: Array) -> str | None:
     if hypothesis.estimate.degrees_untaught > _UNTAUGHT_DEG:
         return "The object is seen from a side that was never taught: teach that side too."
-    if hypothesis.rival:
-        return RIVAL_REASON
+    if hypothesis.doubt:
+        return hypothesis.doubt
     spins = _spins(hypothesis, pose)
     # Take out the turns that make no difference, with the shift of the origin that they bring.
     kept = np.eye(6) - spins.T @ np.pad(spins[:, 3:], ((0, 0), (3, 0)))
     covariance = kept @ covariance @ kept.T
     shift_m, turn = (np.sqrt(max(np.linalg.eigvalsh(part)[-1], 0)) for part in (covariance[:3, :3], covariance[3:, 3:]))
-    if np.degrees(turn) > _UNSURE_DEG or shift_m > _UNSURE_SHARE_OF_DISTANCE * hypothesis.estimate.distance:
+    if np.degrees(turn) > _UNSURE_DEG or shift_m > _UNSURE_RADII * hypothesis.model.bubbles.radii.max():
         return (
             f"The pose is unsure by {np.degrees(turn):.1f}° and {1000 * shift_m:.0f} mm: "
             "move closer, or show more of the object."

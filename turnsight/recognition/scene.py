@@ -2,10 +2,15 @@
 
 from functools import cached_property
 
+import cv2
+import numpy as np
+
 from turnsight.model.model import Model
+from turnsight.recognition.cues.colours import Colours
+from turnsight.recognition.table import Table
 from turnsight_imaging.arrays import Array, Image
 from turnsight_imaging.camera import Camera, as_camera
-from turnsight_imaging.pictures import as_grey, as_picture
+from turnsight_imaging.pictures import as_bgr, as_grey, as_picture
 from turnsight_imaging.pyramid import Pyramid
 from view_bubbles.centring import distant_camera
 
@@ -19,6 +24,7 @@ class Scene:
     def __init__(self, image: Image, camera: Camera | Array | None) -> None:
         self.picture, self.camera = Pyramid(as_picture(image)), as_camera(camera)
         self.height, self.width = self.picture.image.shape[:2]
+        self.table: Table | None = None
         if self.camera is not None:
             self.camera.check_size(self.width, self.height)
 
@@ -26,6 +32,25 @@ class Scene:
     def grey(self) -> Pyramid:
         """The picture's brightness."""
         return Pyramid(as_grey(self.picture.image)) if self.in_colour else self.picture
+
+    @cached_property
+    def colour(self) -> Pyramid:
+        """The picture's brightness and two chromas, as YCrCb."""
+        return Pyramid(cv2.cvtColor(as_bgr(self.picture.image), cv2.COLOR_BGR2YCrCb))
+
+    @cached_property
+    def colours(self) -> Colours:
+        """The cue of its colours."""
+        return Colours(self.colour.image, self.in_colour)
+
+    def picture_for(self, model: Model) -> Pyramid:
+        """The picture, in no more colours than a model was taught in."""
+        return self.picture if model.bubbles.channels == 3 else self.grey
+
+    def holds(self, pixels: Array) -> Array:
+        """Which pixels (..., 2) lie in the picture."""
+        x, y = pixels[..., 0], pixels[..., 1]
+        return np.asarray((x > -1) & (x < self.width) & (y > -1) & (y < self.height))
 
     @property
     def in_colour(self) -> bool:

@@ -8,16 +8,27 @@ import numpy as np
 
 from turnsight.model.shape import nearest_equivalent
 from turnsight.recognition.detection import Detection
-from turnsight.recognition.hypothesis import COARSE, FINE, MEDIUM, Hypothesis, refine
+from turnsight.recognition.hypothesis import Hypothesis
 from turnsight.recognition.recognizer import Recognizer
+from turnsight.recognition.refining import (
+    EXACT_ROUND,
+    MEDIUM_ROUND,
+    Starts,
+    best_fitting,
+    finish,
+    improve,
+    polish,
+    refine,
+)
 from turnsight.recognition.reporting import report
-from turnsight.recognition.rivals import best_first, explain, same_object
+from turnsight.recognition.rivals import merit, same_object, settle
 from turnsight.recognition.scene import Scene
 from turnsight.recognition.seeds import as_hypothesis
-from turnsight.recognition.verifying import needed_score, polish, verify
+from turnsight.recognition.table_finding import find_table
+from turnsight.recognition.verifying import needed_score, verify, weighed
 from turnsight_imaging.arrays import Array, Image, Pose
 from turnsight_imaging.camera import Camera
-from turnsight_imaging.rigid import rigid, rotation_angle_deg, unit
+from turnsight_imaging.rigid import ray_rotation, rigid, rotation_angle_deg, unit
 from view_bubbles.estimate import Estimate
 
 # Frames between full scans: while every object is in hand, and while one is missing or none is known.
@@ -27,22 +38,31 @@ _SEEK_FRAMES, _MEMORY_FRAMES = 30, 300
 # A lost object that turns up within this many radii of where it was is the same one. One just lost may have jumped.
 _SAME_RADII, _JUMP_RADII = 1.5, 4.5
 # A track goes on with this share of the score that starts one, so that it doesn't flicker.
-_KEEP_SHARE = 0.9
-# A track that keeps less than this share of its score has slipped.
+_KEEP_SHARE = 0.4
+# A track whose jets keep less than this share of their agreement has slipped, or something has changed.
 _SLIP_SHARE = 0.88
+# It is then sought at these offsets, in radii.
+_JERKS = 0.4 * np.array([(0, 0, 0), (1, 0, 0), (-1, 0, 0), (0, 1, 0), (0, -1, 0)])
+# A track is verified again when that happens, and after so many frames in any case.
+_VERIFY_EVERY = 15
 # This share of a turn is expected to go on, if it was larger than noise.
 _TURN_SHARE, _STILL_DEG = 0.8, 1.0
-# A new find that disagrees with a track replaces it only if it scores this much more.
-_OVERRULE, _DISAGREE_DEG = 0.04, 15.0
+# A new find that disagrees with a track replaces it only if its merit is this much higher.
+_OVERRULE, _DISAGREE_DEG = 1.0, 15.0
 
 
 @dataclass(frozen=True, eq=False)
 class _Track:
-    """An object's last hypothesis, where it was the frame before, and the pose last reported."""
+    """An object's last hypothesis, where it was the frame before, and the pose last reported.
+
+    `checked` is the one that was last verified. `unchecked` counts the frames since, and `missed` those without it.
+    """
 
     hypothesis: Hypothesis
     before: Estimate | None
     shown: Pose
+    checked: Hypothesis
+    unchecked: int
     missed: int = 0
 
 
@@ -91,19 +111,20 @@ class Tracker:
     def _follow(self, scene: Scene) -> dict[int, Hypothesis]:
         live = {id_: track for id_, track in self._tracks.items() if track.missed < _SEEK_EVERY}
         guesses = [_predicted(track) for track in live.values()]
+        scene.table = find_table(guesses)
         refined = _looked_at(scene, guesses)
         # Most frames need no coarse look, which reaches farther but costs time and exactness.
-        slipped = [at for at, each in enumerate(refined) if each.score < _SLIP_SHARE * guesses[at].score]
-        again = refine(
-            scene, refine(scene, [guesses[at] for at in slipped], COARSE, scoring=False), COARSE, scoring=False
-        )
-        for at, hypothesis in zip(slipped, _looked_at(scene, again), strict=True):
-            refined[at] = best_first([refined[at], hypothesis])[0]
+        for at, guess in enumerate(guesses):
+            if refined[at].jets < _SLIP_SHARE * guess.jets:
+                again = refine(scene, Starts(_around(guess), [guess]))
+                refined[at] = best_fitting([refined[at], *again], 1)[0]
         kept: dict[int, Hypothesis] = {}
-        for id_, hypothesis in zip(live, refined, strict=True):
-            good = hypothesis.score >= _KEEP_SHARE * self._needed(hypothesis)
-            if good and not any(same_object(hypothesis, other) for other in kept.values()):
-                kept[id_] = hypothesis
+        for (id_, track), seen in zip(live.items(), refined, strict=True):
+            due = track.unchecked >= _VERIFY_EVERY or seen.jets < _SLIP_SHARE * track.checked.jets
+            for hypothesis in verify(scene, [seen]) if due else [weighed(scene, seen)]:
+                good = hypothesis.score >= _KEEP_SHARE * self._needed(hypothesis)
+                if good and not any(same_object(hypothesis, other) for other in kept.values()):
+                    kept[id_] = hypothesis
         return dict(zip(kept, polish(scene, list(kept.values())), strict=True))
 
     def _scan(self, scene: Scene, followed: dict[int, Hypothesis]) -> list[Hypothesis]:
@@ -124,9 +145,10 @@ class Tracker:
                 new.append(guess)
             else:
                 # Only a scan compares rival poses, so the track takes over its verdict.
-                followed[known] = replace(followed[known], rival=guess.rival)
-        # A mere best guess would start a track that never ends.
-        return polish(scene, verify(scene, new, self.recognizer.search.min_score or None))
+                followed[known] = replace(followed[known], doubt=guess.doubt)
+        scene.table = scene.table or find_table([*followed.values(), *new])
+        starts = Starts([start for each in new for start in _around(each)], new)
+        return finish(scene, settle(scene, verify(scene, refine(scene, starts))))
 
     def _merge(
         self, scene: Scene, followed: dict[int, Hypothesis], found: Sequence[Hypothesis]
@@ -136,17 +158,13 @@ class Tracker:
             twin = next((id_ for id_, other in merged.items() if same_object(hypothesis, other)), None)
             if twin is None:
                 merged[self._id_for(hypothesis, merged)] = hypothesis
-            elif hypothesis.score > merged[twin].score + _OVERRULE or _confirms(hypothesis, merged[twin]):
+            elif merit(hypothesis) > merit(merged[twin]) + _OVERRULE or _confirms(hypothesis, merged[twin]):
                 merged[twin] = hypothesis
         if len(merged) < 2:
             return merged
         # One object may have slid onto another's pixels, or two models may have been found on the same ones.
-        scores = {id(each.estimate): each.score for each in explain(scene, list(merged.values()))}
-        return {
-            id_: each
-            for id_, each in merged.items()
-            if scores.get(id(each.estimate), 0) >= _KEEP_SHARE * self._needed(each)
-        }
+        settled = {each.estimate: each for each in settle(scene, list(merged.values()))}
+        return {id_: settled[each.estimate] for id_, each in merged.items() if each.estimate in settled}
 
     def _id_for(self, hypothesis: Hypothesis, taken: dict[int, Hypothesis]) -> int:
         """The id of the lost object that this is likely to be, or a new one."""
@@ -167,7 +185,10 @@ class Tracker:
             if track is not None:
                 shown = nearest_equivalent(shown, track.shown, hypothesis.model.symmetries)
                 before = None if track.missed else track.hypothesis.estimate
-            tracks[id_] = _Track(hypothesis, before, shown)
+            if track is not None and hypothesis.patterns is track.checked.patterns:
+                tracks[id_] = _Track(hypothesis, before, shown, track.checked, track.unchecked + 1)
+            else:
+                tracks[id_] = _Track(hypothesis, before, shown, hypothesis, 0)
             detections.append(replace(report(scene, hypothesis, self.recognizer.search.min_score != 0, shown), id=id_))
         self._tracks = tracks
         return sorted(detections, key=lambda each: -each.score)
@@ -177,7 +198,15 @@ class Tracker:
 
 
 def _looked_at(scene: Scene, guesses: Sequence[Hypothesis]) -> list[Hypothesis]:
-    return refine(scene, refine(scene, guesses, MEDIUM), FINE)
+    return improve(scene, guesses, MEDIUM_ROUND, EXACT_ROUND)
+
+
+def _around(guess: Hypothesis) -> list[Hypothesis]:
+    """The guess, and the same where a jerk may have taken it."""
+    estimate = guess.estimate
+    shifts = _JERKS * (estimate.radius * estimate.distance) @ ray_rotation(unit(estimate.middle)).T
+    poses = rigid(np.broadcast_to(np.eye(3), (len(shifts), 3, 3)), shifts) @ estimate.pose
+    return [replace(guess, estimate=Estimate(estimate.representation, pose)) for pose in poses]
 
 
 def _predicted(track: _Track) -> Hypothesis:

@@ -1,102 +1,77 @@
-"""The rounds of refinement, in which many rough guesses thin out to a few exact poses."""
+"""Verification: weighing the evidence for and against a hypothesis.
+
+Each piece of evidence adds to the log odds that the hypothesis is right. All are measured against the object's own
+patterns, colours and outline, so that one set of factors serves every object.
+"""
 
 import math
 from collections.abc import Sequence
-from typing import NamedTuple
+from dataclasses import replace
 
-from turnsight.recognition.company import company
-from turnsight.recognition.hypothesis import COARSE, FINE, FINEST, MEDIUM, Hypothesis, is_large, refine
-from turnsight.recognition.rivals import best_first, contenders
+from turnsight.recognition.cues.patterns import respond
+from turnsight.recognition.hypothesis import Hypothesis
+from turnsight.recognition.rivals import same_object, same_pose
 from turnsight.recognition.scene import Scene
 
-
-class _Round(NamedTuple):
-    """One round of refinement, and what a hypothesis needs to go on from it.
-
-    Attributes:
-        level: The level of detail.
-        share_of_needed: It needs this share of the score at which it would be reported.
-        guess_margin: Or, where a best guess will do, to be within this of its model's best.
-        share_of_best: And it needs this share of the best score of the same object.
-        promise_weight: How much the scan's opinion counts, since a coarse graph says little of a thin object.
-    """
-
-    level: int
-    share_of_needed: float
-    guess_margin: float
-    share_of_best: float
-    promise_weight: float
-
-
-# Lower shares and wider margins cost time, and miss less.
-_ROUNDS = (
-    _Round(COARSE, 0.7, 0.2, 0.75, 0.03),
-    _Round(MEDIUM, 0.8, 0.13, 0.85, 0.015),
-    _Round(MEDIUM, 0.95, 0.07, 0.92, 0.015),
-)
-# What it is worth to a best guess to stand on one surface with the other objects.
-_COMPANY_WEIGHT = 0.3
-# A hypothesis is sure if it scores this many times its threshold.
-_SURE_SHARE = 1.35
-# A pose that moved by more than this in its last round gets another, up to so many.
-_STILL_MOVING, _MOST_EXTRA_ROUNDS = math.radians(0.7), 3
+# The operator costs the most. It is asked only if the other evidence gives these log odds, and falls short of the
+# best at that place by less than the second.
+_LEAST_PROMISE, _SHORTFALL = -2.3, 1.5
+# Nor is it asked twice about one pose, unless the other evidence has gained this much.
+_GAIN = 0.4
 
 
 def verify(
-    scene: Scene, guesses: Sequence[Hypothesis], min_score: float | None, strictness: float = 1.0
+    scene: Scene, refined: Sequence[Hypothesis], known: Sequence[Hypothesis] = (), guessing: bool = False
 ) -> list[Hypothesis]:
-    """Refine guesses until their scores are final, and drop those that have no hope. `strictness` scales the bars."""
-    hopefuls = list(guesses)
-    for round_ in _ROUNDS:
-        refined = refine(scene, hopefuls, round_.level)
-        hopes = _hopes(refined, round_, min_score)
-        bars = {}
-        for best in sorted(refined, key=hopes.__getitem__):
-            guessing = min_score == 0 and not is_sure(best)
-            usual = strictness * round_.share_of_needed * needed_score(best, min_score)
-            bars[best.model] = hopes[best] - round_.guess_margin if guessing else usual
-        hopefuls = [each for each in refined if hopes[each] >= bars[each.model] or each.score >= each.model.threshold]
-        hopefuls = contenders(hopefuls, strictness * round_.share_of_best)
-    return refine(scene, hopefuls, FINE)
+    """Those that may be right beside the known ones, with their odds. With `guessing`, however poor they look."""
+    least = -math.inf if guessing else _LEAST_PROMISE
+    verified: list[Hypothesis] = []
+    for promise, each in sorted(((_promise(scene, each), each) for each in refined), key=lambda pair: -pair[0]):
+        before = {other: _promise(scene, other) for other in (*known, *verified) if same_object(each, other)}
+        if promise > max([least, *(other - _SHORTFALL for other in before.values())]):
+            alike = (other.patterns for other in before if before[other] + _GAIN > promise and same_pose(each, other))
+            patterns = next(alike, None) or respond(scene, each.model, each.estimate)
+            verified.append(weighed(scene, replace(each, patterns=patterns)))
+    return verified
 
 
-def reported(hypotheses: Sequence[Hypothesis], min_score: float | None) -> list[Hypothesis]:
-    """Those that score enough. With `min_score` 0, each model that has none of those keeps its best guess."""
-    enough = [each for each in hypotheses if each.score >= needed_score(each, min_score)]
-    if min_score != 0:
-        return enough
-    ranked = sorted(hypotheses, key=_hopes(hypotheses, _ROUNDS[-1], min_score).__getitem__)
-    guesses = {each.model: each for each in ranked if all(each.model is not other.model for other in enough)}
-    return best_first([*enough, *guesses.values()])
+def weighed(scene: Scene, hypothesis: Hypothesis) -> Hypothesis:
+    """A hypothesis that has the operator's response, with the odds that all its evidence gives."""
+    assert hypothesis.patterns is not None
+    support, clutter, _ = hypothesis.patterns
+    odds = 5.5 * math.log(max(support, 1e-3) / 0.185) - 13 * (clutter - 0.4) + _other_evidence(scene, hypothesis)
+    # Whatever agrees no better than a look-alike in the negatives did is one.
+    bound = 100 * (hypothesis.jets - hypothesis.model.least_jets) - 1
+    return replace(hypothesis, odds=min(odds, bound) if hypothesis.model.least_jets else odds)
 
 
-def _hopes(hypotheses: Sequence[Hypothesis], round_: _Round, min_score: float | None) -> dict[Hypothesis, float]:
-    """The hypotheses' scores, with what else speaks for them."""
-    support = company(hypotheses).tolist() if min_score == 0 else [0] * len(hypotheses)
-    return {
-        each: each.score + round_.promise_weight * each.promise + _COMPANY_WEIGHT * more
-        for each, more in zip(hypotheses, support, strict=True)
-    }
+def _promise(scene: Scene, hypothesis: Hypothesis) -> float:
+    """The log odds before the operator has had its say. The jets stand in for it."""
+    return _other_evidence(scene, hypothesis) + 9 * (hypothesis.jets - 0.38)
 
 
-def polish(scene: Scene, hypotheses: Sequence[Hypothesis]) -> list[Hypothesis]:
-    """Go on with the poses that were still moving, and end at the finest level where it helps. Scores stay."""
-    polished = list(hypotheses)
-    for _ in range(_MOST_EXTRA_ROUNDS):
-        polished = _refine_some(scene, polished, [each for each in polished if each.orbit > _STILL_MOVING], FINE)
-    return _refine_some(scene, polished, [each for each in polished if is_large(scene, each)], FINEST)
+def _other_evidence(scene: Scene, hypothesis: Hypothesis) -> float:
+    model = hypothesis.model
+    # Light shifts colours, so they can only speak against an object, and only where they are plainly not its own.
+    odds = 2 * math.log(min(scene.colours.likeness(model, hypothesis.vertices[:2].T).mean() / 0.35 + 0.01, 1))
+    if hypothesis.outline is None:
+        # A model with no shape was taught from photographs, so its jets should agree well.
+        return odds + 30 * (hypothesis.jets - 0.53)
+    odds += 6 * (hypothesis.jets - 0.35) + 4.3 * math.log(hypothesis.outline / 0.8 + 1e-3)
+    # Clutter hardly ever gets the jets past this.
+    odds += 20 * max(hypothesis.jets - 0.42, 0)
+    # An overrun may be camouflage. If it is most of what the outline lacks, this is something larger.
+    odds -= 150 * max(hypothesis.overrun**2 / (1.02 - hypothesis.outline) - 0.025, 0)
+    if scene.table and model.known_all_round:
+        odds += 1.5 if scene.table.bears(model, hypothesis.estimate) else -1.0
+    return odds
 
 
-def _refine_some(
-    scene: Scene, hypotheses: Sequence[Hypothesis], some: Sequence[Hypothesis], level: int
-) -> list[Hypothesis]:
-    refined = dict(zip(some, refine(scene, some, level, scoring=False), strict=True))
-    return [refined.get(each, each) for each in hypotheses]
-
-
-def is_sure(hypothesis: Hypothesis) -> bool:
-    """Whether it scores well beyond anything that is not its object."""
-    return hypothesis.score >= _SURE_SHARE * hypothesis.model.threshold
+def accepted(settled: Sequence[Hypothesis], min_score: float | None) -> list[Hypothesis]:
+    """Those that score enough, the best first. With `min_score` 0, each model keeps at least its best guess."""
+    bests = {each.model: each for each in reversed(settled)} if min_score == 0 else {}
+    kept = [each for each in settled if each.score >= needed_score(each, min_score) or bests.get(each.model) is each]
+    return sorted(kept, key=lambda each: -each.odds)
 
 
 def needed_score(hypothesis: Hypothesis, min_score: float | None) -> float:

@@ -24,7 +24,8 @@ from turnsight.settings import Search
 from turnsight.sources.messages import NS_PER_S, stamp_ns
 from turnsight_imaging.errors import Error
 
-_SEED_LIFE_NS = 5 * NS_PER_S
+# A search can take seconds, and more by a simulator's fast clock. Its finds are verified again in the frame at hand.
+_SEED_LIFE_NS = 60 * NS_PER_S
 _LONGEST_WAIT_S = 10.0
 
 

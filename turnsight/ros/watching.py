@@ -12,6 +12,7 @@ from rclpy.publisher import Publisher
 
 from turnsight import Detection, Recognizer
 from turnsight.drawing import annotate
+from turnsight.recognition.recognizer import warm_up
 from turnsight.ros.camera_feed import CameraFeed, Shot
 from turnsight.ros.conversions import to_image
 from turnsight.ros.diagnostics import ERROR, OK, STALE, WARN, Diagnostics, steady_timer
@@ -143,6 +144,7 @@ class WatchingNode(LifecycleNode):
                 self.recognizer.remove(name)
             for name, model in self.folder.models.items():
                 if self.recognizer.models.get(name) is not model:
+                    warm_up(model)
                     self.recognizer.add(model)
             self.get_logger().info(f"Models: {', '.join(self.folder.models) or 'none'}")
         problems = self.folder.problems

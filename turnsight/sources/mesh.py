@@ -7,7 +7,7 @@ import numpy as np
 from turnsight_imaging.camera import Camera
 from turnsight_imaging.errors import Error
 from turnsight_imaging.progress import Progress, silent
-from turnsight_imaging.rigid import look_at, rigid
+from turnsight_imaging.rigid import look_at, rigid, spiral
 from turnsight_imaging.view import View
 
 MESH_SUFFIXES = (".glb", ".gltf", ".obj", ".off", ".ply", ".stl")
@@ -16,7 +16,6 @@ MESH_SUFFIXES = (".glb", ".gltf", ".obj", ".off", ".ply", ".stl")
 _CAMERA = Camera.centred(700, 256, 256)
 _DISTANCE_IN_RADII = 6
 _VIEW_COUNT = 128
-_GOLDEN_ANGLE_DEG = 137.508
 _BACKDROP = (110, 110, 110)
 
 
@@ -31,9 +30,7 @@ def mesh_views(path: Path, progress: Progress = silent) -> list[View]:
     solid = read_solid(path)
     centre = (solid.vertices.min(axis=0) + solid.vertices.max(axis=0)) / 2
     distance_m = _DISTANCE_IN_RADII * np.linalg.norm(solid.vertices - centre, axis=1).max()
-    heights = 1 - (2 * np.arange(_VIEW_COUNT) + 1) / _VIEW_COUNT
     poses = [
-        look_at(_GOLDEN_ANGLE_DEG * index, elevation_deg, distance_m) @ rigid(np.eye(3), -centre)
-        for index, elevation_deg in enumerate(np.degrees(np.arcsin(heights)))
+        look_at(turn, rise, distance_m) @ rigid(np.eye(3), -centre) for turn, rise in np.transpose(spiral(_VIEW_COUNT))
     ]
     return studio_views(solid, _CAMERA, poses, _BACKDROP, progress)

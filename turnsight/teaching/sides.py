@@ -55,7 +55,7 @@ def check_pooling(shots: Sequence[Shot], more: Sequence[Shot]) -> None:
 
 def _turnovers(model: Model, shots: Sequence[Shot]) -> tuple[Pose, Array]:
     """What each shot in which the model is found says of the side's frame from the model's, and its score."""
-    recognizer, turnovers, scores = Recognizer([model]), [], []
+    recognizer, turnovers, scores = Recognizer([model], quick=True), [], []
     for index in spread_out(np.array([shot.pose[2, :3] for shot in shots]), _MOST_TRIED):
         shot = shots[index]
         size_px = max(float(np.ptp(convex_outline(shot.mask), axis=0).max()), 32)
@@ -63,5 +63,5 @@ def _turnovers(model: Model, shots: Sequence[Shot]) -> tuple[Pose, Array]:
         for hypothesis in recognizer.find(Scene(shot.image, shot.camera))[:1]:
             if hypothesis.estimate.degrees_untaught < _TAUGHT_WITHIN_DEG:
                 turnovers.append(inverse(shot.pose) @ hypothesis.estimate.pose)
-                scores.append(hypothesis.score**4)
+                scores.append(hypothesis.jets**4)
     return np.reshape(turnovers, (-1, 4, 4)), np.array(scores)

@@ -7,7 +7,8 @@ import numpy as np
 
 from turnsight.model.model import Model
 from turnsight.model.shape import Symmetries
-from turnsight.recognition.hypothesis import MEDIUM, Hypothesis, refine
+from turnsight.recognition.hypothesis import Hypothesis, at_pose
+from turnsight.recognition.refining import MEDIUM_JETS, improve
 from turnsight.recognition.scene import Scene
 from turnsight_imaging.arrays import Array, Pose
 from turnsight_imaging.rigid import rotation_about, rotation_angle_deg, spread_out, transform, turn_about, unit
@@ -80,16 +81,15 @@ class _Trial:
 
     def _looks_alike(self, shot: Shot, motion: Pose) -> bool:
         scene = Scene(shot.image, shot.camera)
-        guesses = [
-            Hypothesis(self.model, Estimate(self.model.bubbles, pose)) for pose in (shot.pose, shot.pose @ motion)
-        ]
-        own, turned = refine(scene, guesses, MEDIUM)
+        own, turned = improve(
+            scene, [at_pose(self.model, pose) for pose in (shot.pose, shot.pose @ motion)], MEDIUM_JETS
+        )
         contradicted = _contradicted(turned) - _contradicted(own)
-        return turned.score >= _LEAST_SHARE * own.score and contradicted <= _MOST_CONTRADICTED
+        return turned.jets >= _LEAST_SHARE * own.jets and contradicted <= _MOST_CONTRADICTED
 
 
 def _contradicted(hypothesis: Hypothesis) -> float:
-    matches, weights = hypothesis.evidence[2:]
+    matches, weights = hypothesis.vertices[2:]
     return float(weights[matches < 0.1].sum() / (weights.sum() + 1e-6))
 
 

@@ -11,15 +11,17 @@ import numpy as np
 
 from gbf_recognition.filters import COLOUR_EDGES, GREY_EDGES
 from gbf_recognition.learning import learn_operator
+from turnsight.model.features import network
 from turnsight.model.model import Finder, Model, check_name
 from turnsight.model.palette import learn_palettes
+from turnsight.model.patterns import learn_patterns
 from turnsight.model.shape import Mesh
 from turnsight.settings import Teaching
 from turnsight.sources import read_frames, read_views
+from turnsight.teaching.look_alikes import choose_least_jets
 from turnsight.teaching.shots import prepare_shots
 from turnsight.teaching.sides import check_pooling, join_side
 from turnsight.teaching.symmetry import find_symmetries
-from turnsight.teaching.threshold import USUAL_THRESHOLD, choose_threshold
 from turnsight_imaging.arrays import Array, Image
 from turnsight_imaging.camera import Camera, as_camera
 from turnsight_imaging.errors import Error
@@ -74,6 +76,8 @@ def teach(
     if name is None:
         name = Path(sides[0]).resolve().stem if isinstance(sides[0], str | PathLike) else "object"
     check_name(name)
+    # Missing weights are reported before the long work.
+    network()
     against = _negative_pictures(negatives)
     prepared = [prepare_shots(_views(side, camera, progress), camera, progress) for side in sides]
     shots, metric = prepared[0]
@@ -86,7 +90,13 @@ def teach(
             check_pooling(shots, more)
         shots = shots + more
     model = _learn(name, shots, metric, teaching, against, progress)
-    return replace(model, threshold=choose_threshold(model, shots, against, progress))
+    model = replace(model, stored_patterns=learn_patterns(model.bubbles, progress))
+    return replace(model, least_jets=choose_least_jets(model, shots, against, progress))
+
+
+def teach_to_classify(views: Sequence[View], progress: Progress, **settings: Any) -> Model:
+    """The same from one side's views, but the patterns wait until they are needed. `classify` never needs them."""
+    return _learn("object", *prepare_shots(views, None, progress), Teaching(**settings), [], progress)
 
 
 def _sides(source: Side | Iterable[Side]) -> list[Any]:
@@ -136,7 +146,7 @@ def _learn(
     if len(views) <= _FEW_VIEWS:
         views += views_between(bubbles, _SMALL_SIDE_PX)
     finders = _finders(views, negatives, teaching.max_views, progress)
-    model = Model(name, finders, bubbles, cover, learn_palettes(kept), USUAL_THRESHOLD)
+    model = Model(name, finders, bubbles, cover, learn_palettes(kept))
     if hull is None:
         return model
     model = replace(model, mesh=Mesh(*hull.surface()))

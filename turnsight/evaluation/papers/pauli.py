@@ -14,7 +14,7 @@ from gbf_recognition.network import fit_network, squared_distances
 from gbf_recognition.patterns import cut_patterns
 from turnsight.evaluation.page import Html, plot, plotting, section
 from turnsight.evaluation.papers.subjects import Subject, angles_of
-from turnsight.teaching.teach import teach
+from turnsight.teaching.teach import teach_to_classify
 from turnsight_imaging.arrays import Array
 from turnsight_imaging.progress import Progress
 from turnsight_imaging.pyramid import Pyramid
@@ -32,7 +32,7 @@ _DEFAULTS: dict[str, Any] = {"color": "black", "linestyle": "--", "linewidth": 1
 
 def experiments(target: Subject, rivals: list[Subject], progress: Progress) -> tuple[dict[str, Any], list[Html]]:
     """The curves as numbers, and their figures. Beside them is the operator that `teach` learns by default."""
-    operator = teach(target.views, progress=progress).finders[GREY_EDGES.name].operator
+    operator = teach_to_classify(target.views, progress).finders[GREY_EDGES.name].operator
 
     def by_default(views: list[View]) -> Array:
         return operator.respond(np.concatenate([_patterns(view, GREY_EDGES) for view in views]))

@@ -12,7 +12,7 @@ from turnsight.evaluation.specimens import SIDE_PX, noisy
 from turnsight.evaluation.sphere_plots import draw_bubbles, draw_map, flattened
 from turnsight.model.model import Model
 from turnsight.recognition.recognizer import Recognizer
-from turnsight.teaching.teach import teach
+from turnsight.teaching.teach import teach_to_classify
 from turnsight_imaging.arrays import Array, Image
 from turnsight_imaging.gabor import GaborFamily
 from turnsight_imaging.pictures import as_bgr
@@ -33,8 +33,8 @@ def experiments(subjects: Iterable[Subject], progress: Progress) -> tuple[list[d
     for subject in subjects:
         rng, truths = np.random.default_rng(0), direction(*np.array([angles_of(view) for view in subject.tests]).T)
         pictures = [noisy(view.image, rng) for view in subject.tests]
-        models = [teach(subject.views, tau=tau, max_views=10_000, progress=progress) for tau in TAUS]
-        models.append(teach(subject.views, progress=progress))
+        models = [teach_to_classify(subject.views, progress, tau=tau, max_views=10_000) for tau in TAUS]
+        models.append(teach_to_classify(subject.views, progress))
         found = np.array([_estimates(model, pictures, subject) for model in models])
         errors_deg = np.degrees(np.arccos(np.clip((found * truths).sum(-1), -1, 1))).mean(1)
         counts = [model.view_count for model in models]
