@@ -32,7 +32,7 @@ def test_it_teaches_finds_and_picks_unseen_by_a_robot_on_this_host(ros, tmp_path
     assert Image.open(tmp_path / "demo.gif").n_frames > 10
 
 
-@pytest.mark.skipif(not shutil.which("gz"), reason="Gazebo is not installed: .ci/jazzy runs this")
+@pytest.mark.skipif(not shutil.which("gz"), reason="Gazebo is not installed: .ci/gazebo runs this")
 def test_a_model_taught_in_gazebo_finds_its_object_there_and_in_mujoco(tmp_path):
     shared = ("--object", "duck", "--scenes", 3, "--picks", 0, "--models", tmp_path / "models", "--out", tmp_path)
     check(demo("--simulator", "gazebo", "--rings", 3, "--turns", 10, *shared))

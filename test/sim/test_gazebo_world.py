@@ -12,9 +12,9 @@ from turnsight.sim.settings import Simulation
 from turnsight.sim.world import CELL_URDF, Cell
 
 
-@pytest.mark.skipif(not shutil.which("gz"), reason="Gazebo is not installed: .ci/jazzy runs this")
+@pytest.mark.skipif(not shutil.which("gz"), reason="Gazebo is not installed: .ci/gazebo runs this")
 def test_both_simulators_show_an_object_in_the_same_pixels_at_any_zoom(request):
-    pytest.importorskip("gz.transport")
+    pytest.importorskip("gz.transport14")
     from turnsight.sim.gazebo_world import GazeboWorld
 
     lens = read_zoom(request.config.rootpath / "config/lens")

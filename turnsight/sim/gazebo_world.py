@@ -13,10 +13,10 @@ from typing import Any
 
 import cv2
 import numpy as np
-from gz.msgs.double_pb2 import Double
-from gz.msgs.image_pb2 import Image as ImageMessage
-from gz.msgs.model_pb2 import Model
-from gz.transport import Node
+from gz.msgs11.double_pb2 import Double
+from gz.msgs11.image_pb2 import Image as ImageMessage
+from gz.msgs11.model_pb2 import Model
+from gz.transport14 import Node
 
 from turnsight.cell.robot import Positions
 from turnsight.sim import gazebo_files
