@@ -15,8 +15,8 @@ from view_bubbles.sphere import compass_axes
 _INFLATION = 8.0
 # The error that no picture shows, from the taught shape and masks: standard deviations of the six motions.
 _FLOOR = np.array([0.0016, 0.0016, 0.0012, 0.0016, 0.0024, 0.0024])
-# Below this agreement of the jets, some of the model is hidden or looks otherwise, and errors grow as it falls.
-_GOOD_JETS, _MOST_WIDENING = 0.8, 2.0
+# Errors grow as the jets agree less than this, since some of the model is then hidden or looks otherwise.
+_GOOD_JETS, _MOST_WIDENING = 0.7, 2.0
 # A pose is withheld if its standard deviation is larger than these.
 _UNSURE_DEG, _UNSURE_RADII = 15.0, 0.85
 # Or if it is seen from this far past the last taught view.
@@ -61,7 +61,7 @@ def _covariance(hypothesis: Hypothesis, pose: Pose) -> Array:
     """The pose's covariance, from that of the six motions."""
     estimate = hypothesis.estimate
     twists = Motions.around([estimate]).twists()[0]
-    widening = np.clip(_GOOD_JETS / (hypothesis.jets + 1e-6), 1, _MOST_WIDENING)
+    widening = min(_GOOD_JETS / (hypothesis.jets + 1e-6), _MOST_WIDENING)
     about_middle = widening**2 * twists.T @ (_INFLATION * hypothesis.spread + np.diag(_FLOOR**2)) @ twists
     to_origin = np.eye(6)
     to_origin[:3, 3:] = cross_matrix(estimate.middle - pose[:3, 3])
