@@ -12,6 +12,7 @@ from rclpy.publisher import Publisher
 
 from turnsight import Detection, Recognizer
 from turnsight.drawing import annotate
+from turnsight.model.features import network
 from turnsight.recognition.recognizer import warm_up
 from turnsight.ros.camera_feed import CameraFeed, Shot
 from turnsight.ros.conversions import to_image
@@ -41,6 +42,8 @@ class WatchingNode(LifecycleNode):
         super().__init__(name)
         self._settings = Parameters(self, Watching).values
         limit_threads(self._settings.threads)
+        # rclpy swallows an error in a transition, so missing weights are reported here.
+        network()
         self.diagnostics = Diagnostics(self)
         self.folder = ModelFolder(self._settings.models)
         self.recognizer = Recognizer([])
